@@ -1,6 +1,7 @@
 # Every build compiles the targets, so that they keep up with the code. scripts/fuzz links them.
-add_library(fuzz_targets OBJECT main.cpp machine_targets.cpp trace_targets.cpp)
-target_link_libraries(fuzz_targets PUBLIC accelscope_internal)
+add_library(fuzz_targets OBJECT main.cpp machine_targets.cpp trace_mutator.cpp trace_targets.cpp)
+target_include_directories(fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(fuzz_targets PUBLIC accelscope_report test_support)
 if(ACCELSCOPE_SANITIZE MATCHES fuzzer)
   add_executable(fuzz)
   target_link_libraries(fuzz PRIVATE fuzz_targets)

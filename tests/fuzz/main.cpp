@@ -16,10 +16,11 @@ struct Target {
 };
 
 constexpr Target kTargets[] = {
-    {"trace", fuzz::trace_file},       {"xrt", fuzz::xrt_file},
-    {"snapshot", fuzz::snapshot_file}, {"catalog", fuzz::catalog_file},
-    {"sysfs", fuzz::sysfs_file},       {"fdinfo", fuzz::fdinfo_file},
-    {"selector", fuzz::selector},      {"worker", fuzz::worker_messages},
+    {"trace", fuzz::trace_file},       {"xrt", fuzz::foreign_files},
+    {"torch", fuzz::foreign_files},    {"snapshot", fuzz::snapshot_file},
+    {"catalog", fuzz::catalog_file},   {"sysfs", fuzz::sysfs_file},
+    {"fdinfo", fuzz::fdinfo_file},     {"selector", fuzz::selector},
+    {"worker", fuzz::worker_messages},
 };
 
 const Target* chosen = nullptr;

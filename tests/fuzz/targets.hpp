@@ -16,7 +16,8 @@ inline void expect(bool holds, const char* claim) {
 }
 
 void trace_file(std::string_view input);
-void xrt_file(std::string_view input);
+/// A file, perhaps "=next=" and another, perhaps "=names=" and a names file, and a byte of options.
+void foreign_files(std::string_view input);
 void snapshot_file(std::string_view input);
 void catalog_file(std::string_view input);
 void sysfs_file(std::string_view input);

@@ -1,57 +1,135 @@
+#include <array>
+#include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
+#include "core/input_file.hpp"
+#include "core/output_file.hpp"
+#include "report/timeline.hpp"
+#include "support/files.hpp"
 #include "targets.hpp"
-#include "trace/block_file.hpp"
 #include "trace/import/import.hpp"
+#include "trace/merge.hpp"
+#include "trace/tail.hpp"
 #include "views/trace_summary.hpp"
 
 namespace accelscope::fuzz {
+namespace {
 
+using namespace trace;
+
+const test::TempDir& scratch() {
+  static const test::TempDir dir;
+  return dir;
+}
+
+std::string output_bytes() { return read_file(scratch() / "output", 256 << 20); }
+
+void expect_json(std::string_view text) {
+  expect(nlohmann::json::accept(text), "what is written as JSON is JSON");
+}
+
+void expect_output_holds(std::uint64_t events) {
+  Reader reader(scratch() / "output");
+  const Summary summary = summarize(reader);
+  expect(summary.info.damage.empty(), "a trace that we wrote has no damage");
+  expect(summary.events == events, "a trace that we wrote holds every event");
+}
+
+Filter filter_for(std::size_t choice) {
+  if (choice % 8 == 0) return {.time = {150, 50'000}, .names = {"load"}};
+  if (choice % 8 == 1) return {.launch = 0, .block = 0};
+  return {};
+}
+
+void summary(std::string_view input, const Filter& filter) {
+  Reader reader = Reader::from_buffer(input);
+  SummaryOptions options{filter};
+  if (filter.launch) options.overlap = {"tile", "load"};
+  const Summary found = summarize(reader, options);
+  expect(!views::summary_text(found).empty(), "a summary has text");
+  expect_json(views::summary_json(found));
+  (void)views::summary_csv(found);
+  (void)views::trace_warnings(found);
+}
+
+template <ExportFormat format>
+void export_as(std::string_view input, const Filter& filter) {
+  export_trace(scratch().write("input", input), scratch() / "output", {format, filter});
+  if (format == ExportFormat::chrome || format == ExportFormat::xrt) expect_json(output_bytes());
+}
+
+void tail(std::string_view input, const Filter& filter) {
+  Reader reader = Reader::from_buffer(input);
+  const auto print = [](std::string_view line) {
+    expect(line.find('\033') == line.npos, "a name cannot steer the terminal");
+  };
+  tail_values(reader, filter, print, [] { return false; });
+  print_whereabouts(reader, filter, print);
+}
+
+void page(std::string_view input, const Filter& filter) {
+  Reader reader = Reader::from_buffer(input);
+  report::TimelineOptions options{.budget = {.cells = 1024, .items = filter.launch ? 4U : 64U}};
+  if (!filter.names.empty()) options.window = {0, reader.info().end_ns - reader.info().start_ns};
+  expect_json(report::read_timeline(reader, options).json);
+}
+
+void merge(std::string_view input, const Filter& /*filter*/) {
+  Reader reader = Reader::from_buffer(input);
+  const std::uint64_t events = summarize(reader).events;
+  merge_traces({scratch().write("input", input), scratch().write("again", input)},
+               scratch() / "output");
+  expect_output_holds(2 * events);
+}
+
+// A newline, which ends each text seed, chooses the defaults.
+ImportOptions import_options(unsigned choice) {
+  constexpr std::array kLayouts{"counted", "pairs", "triples"};
+  constexpr std::array kClocks{1e-3, 1250.0, 1e12};
+  ImportOptions options{.frames = (choice & 1) != 0};
+  if (const unsigned layout = choice >> 1 & 3) options.layout = kLayouts[layout - 1];
+  if (const unsigned segments = choice >> 3 & 3) options.segments = segments;
+  if (const unsigned clock = choice >> 5 & 3) options.clock_mhz = kClocks[clock - 1];
+  return options;
+}
+
+}  // namespace
+
+// One use for each input keeps runs short. Mutations change the size, and so try them all.
 void trace_file(std::string_view input) {
-  trace::Reader reader = trace::Reader::from_buffer(input);
-  const trace::Summary summary = trace::summarize(reader);
-  expect(!views::summary_text(summary).empty(), "a summary has text");
+  constexpr std::array kUses{summary,
+                             export_as<ExportFormat::perfetto>,
+                             export_as<ExportFormat::chrome>,
+                             export_as<ExportFormat::csv>,
+                             export_as<ExportFormat::xrt>,
+                             tail,
+                             page,
+                             merge};
+  kUses[input.size() % kUses.size()](input, filter_for(input.size() / kUses.size()));
 }
 
-void xrt_file(std::string_view input) {
-  OutputFile output("/dev/null");
-  trace::Writer writer(output, {});
-  trace::import_buffers({{"input", std::string(input)}}, std::nullopt,
-                        {.frames = input.size() % 2 == 0}, writer);
-}
+void foreign_files(std::string_view input) {
+  if (input.empty()) return;
+  const ImportOptions options = import_options(static_cast<std::uint8_t>(input.back() ^ '\n'));
+  input.remove_suffix(1);
+  const auto take_last = [&](std::string_view mark) -> std::optional<InputFile> {
+    const std::size_t at = input.rfind(mark);
+    if (at == input.npos) return {};
+    const std::string_view last = std::exchange(input, input.substr(0, at)).substr(at);
+    return InputFile{"last", std::string(last.substr(mark.size()))};
+  };
+  const std::optional<InputFile> names = take_last("=names=");
+  const std::optional<InputFile> second = take_last("=next=");
+  std::vector<InputFile> files{{"first", std::string(input)}};
+  if (second) files.push_back(*second);
 
-std::size_t mutate_trace(std::uint8_t* data, std::size_t size, std::size_t limit, unsigned seed) {
-  char* const chars = reinterpret_cast<char*>(data);
-  std::string bytes(chars, size);
-  trace::BlockFile file{std::string_view(bytes)};
-  std::vector<trace::BlockFile::Block> blocks;
-  for (auto block = file.find(0); block && block->end() <= size; block = file.find(block->end())) {
-    blocks.push_back(*block);
-  }
-  if (blocks.empty()) return LLVMFuzzerMutate(data, size, limit);
-  const trace::BlockFile::Block block = blocks[seed / 4 % blocks.size()];
-  std::string payload;
-  try {
-    payload = file.payload(block);
-  } catch (const trace::Malformed&) {
-    return LLVMFuzzerMutate(data, size, limit);
-  }
-
-  trace::BlockHeader header = block.header;
-  if (seed % 4 == 0) {
-    LLVMFuzzerMutate(reinterpret_cast<std::uint8_t*>(&header), sizeof header, sizeof header);
-  } else {
-    const std::size_t used = payload.size();
-    payload.resize(used + 64);
-    payload.resize(
-        LLVMFuzzerMutate(reinterpret_cast<std::uint8_t*>(payload.data()), used, payload.size()));
-  }
-  header.raw_size = 0;
-  static trace::BlockPacker packer;
-  const trace::BlockPacker::Part part{payload};
-  bytes.replace(block.offset, block.end() - block.offset, packer.pack(header, {&part, 1}));
-  return bytes.copy(chars, limit);
+  OutputFile output(scratch() / "output");
+  Writer writer(output, {});
+  import_buffers(files, names, options, writer);
+  writer.finish();
+  output.commit();
+  expect_output_holds(writer.events_written());
 }
 
 }  // namespace accelscope::fuzz
