@@ -4,6 +4,7 @@
 
 #include "cli/live.hpp"
 #include "core/fail.hpp"
+#include "core/json_limits.hpp"
 #include "core/parse.hpp"
 #include "core/text.hpp"
 #include "system/json.hpp"
@@ -16,7 +17,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::size_t kMostBytes = 64 << 20;
-constexpr int kMostDepth = 16;
+constexpr JsonLimits kLimits{.depth = 16, .values = 4'000'000, .keys = 1000};
 constexpr const char* kQuery =
     R"x({__name__=~"accelscope_(device|partition)_(info|memory_(free|total|used|reserved)_bytes)",simulated=""})x";
 
@@ -46,10 +47,12 @@ Json ask(const std::string& url) {
     fail(ErrorCode::unavailable, "{}: HTTP status {}: {}", url, result->status,
          trim(body.substr(0, 200)));
   }
-  return Json::parse(body, [&](int depth, Json::parse_event_t, Json&) {
-    if (depth > kMostDepth) fail(ErrorCode::unavailable, "{}: the answer nests too deeply", url);
-    return true;
-  });
+  try {
+    check_json_limits(body, url, kLimits);
+  } catch (const Error& error) {
+    throw Error(ErrorCode::unavailable, error.what());
+  }
+  return Json::parse(body);
 }
 
 DeviceInfo& find_or_add(std::vector<DeviceInfo>& devices, const std::string& id,

@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "core/fields.hpp"
 #include "core/input_file.hpp"
+#include "core/json_limits.hpp"
 #include "core/text.hpp"
 #include "system/json.hpp"
 #include "system/machine_json.hpp"
@@ -15,46 +16,14 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::size_t kMaxDepth = 32;
-constexpr std::size_t kMaxValues = 1'000'000;
+constexpr JsonLimits kLimits{.depth = 32, .values = 500'000, .keys = 20'000};
 constexpr std::size_t kMaxDevices = 8192;   // With partitions.
 constexpr std::size_t kMaxItems = 100'000;  // In all lists together.
 
 constexpr std::size_t kItemsPerModule = 8;  // One holds that many readings.
 
-// Before any tree is built, since a tree takes many times the bytes of its text.
-void check_limits(std::string_view text) {
-  std::size_t depth = 0;
-  std::size_t values = 0;
-  bool quoted = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '"') quoted = !quoted;
-    if (quoted && c == '\\') ++i;
-    if (quoted) continue;
-    const bool opens = c == '[' || c == '{';
-    if ((c == ']' || c == '}') && depth > 0) --depth;
-    if (opens && ++depth > kMaxDepth) {
-      fail(ErrorCode::bad_input, "is nested deeper than the limit of {}", kMaxDepth);
-    }
-    if ((opens || c == ',') && ++values > kMaxValues) {
-      fail(ErrorCode::bad_input, "holds more than the limit of {} values", kMaxValues);
-    }
-  }
-}
-
-void lowercase_keys(Json& value) {
-  if (!value.is_structured()) return;
-  for (Json& child : value) lowercase_keys(child);
-  if (!value.is_object()) return;
-  auto& members = value.get_ref<Json::object_t&>();
-  for (auto member = members.begin(); member != members.end();) {
-    const auto current = member++;
-    if (std::string lower = lowercase(current->first); lower != current->first) {
-      members.emplace(std::move(lower), std::move(current->second));
-      members.erase(current);
-    }
-  }
+void check_limit(std::size_t count, std::size_t limit, const char* what) {
+  if (count > limit) fail(ErrorCode::bad_input, "holds more than the limit of {} {}", limit, what);
 }
 
 /// A value and its path in the file. A missing key has no value.
@@ -146,9 +115,7 @@ class Reader {
     if (!node.given()) return;
     node.expect(node.value->is_array(), "a list");
     items_ += node.value->size() * (std::is_same_v<T, MemoryModule> ? kItemsPerModule : 1);
-    if (items_ > kMaxItems) {
-      fail(ErrorCode::bad_input, "lists more than the limit of {} items", kMaxItems);
-    }
+    check_limit(items_, kMaxItems, "items");
     for (const Json& element : *node.value) {
       const Node item{&element, fmt::format("{}.{}", node.path, items.size())};
       item.expect(item.given(), "given");
@@ -213,6 +180,7 @@ class Reader {
     const Node memory = node["memory"];
     visit_memory(device.memory, reader(memory));
     get(memory["unified"], device.memory.unified);
+    get(memory["shared_pool"], device.memory.shared_pool);
     get(memory["modules"], device.memory.modules);
     get(node["processes"], device.processes);
     get(node["links"], device.links);
@@ -222,9 +190,7 @@ class Reader {
     get_device(node, device);
     node["id"].expect(!device.id.empty() && ids_.insert(device.id).second,
                       "an id that no other has");
-    if (ids_.size() > kMaxDevices) {
-      fail(ErrorCode::bad_input, "lists more than the limit of {} devices", kMaxDevices);
-    }
+    check_limit(ids_.size(), kMaxDevices, "devices");
     get(node["partitions"], device.partitions);
     for (const DeviceInfo& part : device.partitions) {
       node["partitions"].expect(part.partitions.empty(), "one level deep");
@@ -287,9 +253,7 @@ class Reader {
 };
 
 Machine parse_text(const std::string& text) {
-  check_limits(text);
   Json root = Json::parse(text);
-  lowercase_keys(root);
   if (!root.is_object() || !root.contains("schema") || !root.contains("host") ||
       !root.contains("devices") || !root["schema"].is_number() || root["schema"] < 1) {
     fail(ErrorCode::bad_input,
@@ -307,7 +271,11 @@ Machine parse_text(const std::string& text) {
 }  // namespace
 
 Machine parse_snapshot(std::string_view bytes, std::string_view origin) {
-  const std::string text = normalize_text(std::string(bytes), origin);
+  std::string text = normalize_text(std::string(bytes), origin);
+  check_json_limits(text, origin, kLimits, [&](std::string_view key) {
+    std::transform(key.begin(), key.end(), text.begin() + (key.data() - text.data()),
+                   [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; });
+  });
   try {
     return parse_text(text);
   } catch (const Json::exception& error) {

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "core/json_limits.hpp"
 #include "trace/event_text.hpp"
 #include "views/trace_diff.hpp"
 #include "views/trace_summary.hpp"
@@ -23,14 +24,15 @@ Json list(const std::vector<Item>& items, const Convert& convert) {
 
 Json or_null(const std::optional<double>& number) { return number ? Json(*number) : Json(); }
 
-// Printing recurses, so a description that nests without reason is left out.
+// Printing recurses, and keys are found one by one, so a description beyond reason is left out.
 Json device_json(const std::string& text) {
-  bool too_deep = false;
-  const auto watch = [&](int depth, Json::parse_event_t, Json&) {
-    return !(too_deep = too_deep || depth > 32);
-  };
-  const Json device = Json::parse(text, watch, false);
-  return too_deep || device.is_discarded() ? Json() : device;
+  try {
+    check_json_limits(text, "", {.depth = 32, .values = text.size(), .keys = 1000});
+  } catch (const Error&) {
+    return {};
+  }
+  const Json device = Json::parse(text, nullptr, false);
+  return device.is_discarded() ? Json() : device;
 }
 
 Json source_json(const Source& source) {

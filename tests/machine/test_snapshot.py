@@ -66,8 +66,11 @@ BAD = {
     "schema 2, which is newer": lambda text: text.replace('"schema": 1', '"schema": 2'),
     '"devices.0.memory.used_bytes" must be a whole': lambda text: text.replace(str(3 * GIB), "-1"),
     "an id that no other has": lambda text: text.replace('"id": "nvidia:0"', '"id": ""'),
-    "nested deeper than the limit": lambda text: "[" * 100_000,
-    "more than the limit of 1000000 values": lambda text: "[" + "0," * 2_000_000 + "0]",
+    "limit of 32 levels of nesting": lambda text: "[" * 100_000,
+    "more than the limit of 500000 values": lambda text: "[" + "0," * 2_000_000 + "0]",
+    "limit of 20000 keys in one object": lambda text: "{" + '"a":0,' * 20_001,
+    "line ends and tabs after byte 4": lambda text: '{"a":' + "\n" * 500_001 + "x",
+    "limit of 1048576 bytes in one value": lambda text: "[" + "1" * (2 << 20),
     "larger than the limit": lambda text: " " * (33 << 20),
 }
 

@@ -142,12 +142,13 @@ def test_files_as_people_save_them(load, encoding):
         (timeline(RECORDS, clock_freq_MHz=0), [], "give --clock-mhz"),
         (timeline(RECORDS).replace('"major": 1', '"major": 2'), [], "schema version 2"),
         ('{"a":' * 100_000, [], "limit of 64"),
+        ('{"a":' + "\t" * 500_001 + "x", [], "line ends and tabs after byte 4"),
         (gzip.compress(b"{}")[:-4] + b"\xff" * 4, [], "limit of 1 GiB"),
         (PROFILE[:-12], [], "line 16: has 5 cells"),
         ("some notes", [], "is not XRT's"),
         ("", [], "is empty"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_bad_input_says_why_and_writes_nothing(load, output, content, args, message):
     assert message in load(content, args=args, status=2)

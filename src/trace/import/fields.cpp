@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/fail.hpp"
+#include "core/json_limits.hpp"
 #include "core/text.hpp"
 #include "trace/format.hpp"
 
@@ -185,6 +186,7 @@ void Fields::reject(std::string_view cause) const {
 
 Fields read_json_records(std::string_view text, std::string_view file,
                          const std::function<void(const Fields&)>& on_record) {
+  check_json_spacing(text, file);
   RecordReader reader(file, on_record);
   nlohmann::json::sax_parse(text, &reader);
   return std::move(reader.rest);
