@@ -9,3 +9,6 @@ set_source_files_properties(${sources} TARGET_DIRECTORY accelscope
 # The encoder's byte planes need the vectoriser.
 set_property(SOURCE block_encoder.cpp TARGET_DIRECTORY accelscope APPEND
              PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+# Here it would only pair up fields that were just stored one by one, which stalls the loads.
+set_property(SOURCE summary.cpp block_times.cpp TARGET_DIRECTORY accelscope APPEND
+             PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)

@@ -17,6 +17,7 @@ void BlockDecoder::decode(const BlockHeader& header, std::string_view payload,
   for (std::uint64_t& size : sizes) size = bytes.number();
   for (std::size_t i = 0; i < column::count; ++i) columns_[i] = ByteReader(bytes.raw(sizes[i]));
 
+  require(header.events <= columns_[column::symbol_low].left());
   source_ = get_source(columns_[column::source]);
   has_step_high_ = columns_[column::step_high].left() != 0;
   read_symbols();
@@ -55,17 +56,17 @@ void BlockDecoder::read_runs(const BlockHeader& header, const ClockMap& clock) {
       flow += extra.signed_number();
     }
     const std::uint16_t lane = (flags & run_flag::lane) != 0 ? extra.number() : 0;
-    block += columns_[column::run_block].signed_number();
+    block += unzigzag(columns_[column::run_block].short_number());
     const std::uint16_t warp = columns_[column::run_warp].number();
     run.track = {launch, block, header.source, warp, lane};
     run.flow = flow;
-    run.sm = columns_[column::run_sm].number();
+    run.sm = columns_[column::run_sm].short_number();
     run.last = (flags & run_flag::last) != 0;
     run.dropped = (flags & run_flag::dropped) != 0 ? extra.number() : 0;
     run.events = {};
     run.stall_at_ns = run.stall_ns = 0;
     if (length != 0) {
-      start += columns_[column::run_start].signed_number();
+      start += unzigzag(columns_[column::run_start].short_number());
       const std::span events(events_.data() + used, length);
       read_events(events, start);
       run.events = events;
@@ -81,7 +82,8 @@ void BlockDecoder::read_runs(const BlockHeader& header, const ClockMap& clock) {
   require(used == header.events);
 }
 
-void BlockDecoder::read_events(std::span<Event> events, std::uint64_t time) {
+[[gnu::always_inline]] inline void BlockDecoder::read_events(std::span<Event> events,
+                                                             std::uint64_t time) {
   const std::size_t count = events.size();
   const std::size_t symbol_count = symbols_.size();
   const std::uint8_t* symbol_low = take_plane(columns_[column::symbol_low], count);

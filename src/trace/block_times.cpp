@@ -7,12 +7,31 @@ constexpr std::size_t kSlowestKept = 10;
 
 }  // namespace
 
+[[gnu::always_inline]] inline SlowestBlocks::Set& SlowestBlocks::set_of(const Place& place) {
+  const std::uint64_t first = hash_of(place.launch + (std::uint64_t{place.source} << 44));
+  return sets_[(first + place.block) & (sets_.size() - 1)];
+}
+
+void SlowestBlocks::grow() {
+  for (const auto& [newer, older] : std::exchange(sets_, std::vector<Set>(2 * sets_.size()))) {
+    for (const Block* block : {&older, &newer}) {
+      if (block->extent.empty()) continue;
+      Set& set = set_of(block->place);
+      set[1] = std::exchange(set[0], *block);
+    }
+  }
+}
+
 void SlowestBlocks::add(const Track& track, std::uint32_t sm, std::int64_t start,
                         std::int64_t end) {
-  auto& [newer, older] = sets_[(hash_of(launch_of(track)) + track.block) % kSets];
   const Place place = block_of(track);
+  auto& [newer, older] = set_of(place);
   if (newer.place != place || newer.extent.empty()) {
     if (older.place != place || older.extent.empty()) {
+      if (sets_.size() < kMaxSets && !older.extent.empty()) [[unlikely]] {
+        grow();
+        return add(track, sm, start, end);
+      }
       retire(older);
       older = newer;
       newer = {place, {start, end}, sm};

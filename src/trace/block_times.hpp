@@ -22,11 +22,14 @@ class SlowestBlocks {
     Extent extent;
     std::uint32_t sm = 0;
   };
-  static constexpr std::size_t kSets = 16384;
+  using Set = std::array<Block, 2>;  // The newer first.
+  static constexpr std::size_t kMaxSets = 16384;
 
+  [[nodiscard]] Set& set_of(const Place& place);
+  void grow();
   void retire(const Block& block);
 
-  std::vector<std::array<Block, 2>> sets_{kSets};  // A two-way cache of the recent blocks.
+  std::vector<Set> sets_{1};  // A two-way cache of the recent blocks, which grows before it evicts.
   std::vector<Block> slowest_;
 };
 

@@ -82,6 +82,17 @@ class ByteReader {
       if (byte < 0x80) return value;
     }
   }
+  /// The same, with no branch between one byte and two.
+  [[gnu::always_inline]] std::uint64_t short_number() {
+    if (left() < 2 || (at_[0] & at_[1] & 0x80) != 0) [[unlikely]] {
+      return number();
+    }
+    const std::uint64_t first = static_cast<std::uint8_t>(at_[0]);
+    const std::uint64_t more = first >> 7;
+    const std::uint64_t second = static_cast<std::uint8_t>(at_[1]) * more;
+    at_ += 1 + more;
+    return (first & 0x7F) | second << 7;
+  }
   std::uint64_t number_below(std::uint64_t limit) {
     const std::uint64_t value = number();
     require(value < limit);

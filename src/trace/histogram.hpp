@@ -7,13 +7,15 @@
 
 namespace accelscope::trace {
 
-/// Counts durations in 64 buckets for each power of two. A bucket's middle is within 1/128 of
-/// all that it holds.
+/// Counts durations below 2^63 in 64 buckets for each power of two. A bucket's middle is within
+/// 1/128 of all that it holds.
 class Histogram {
  public:
   [[nodiscard]] static std::size_t bucket_of(std::uint64_t value) {
-    const unsigned shift = std::bit_width(value | 127) - 7;
-    return shift * 64 + (value >> shift);
+    // From 64 up, a double's exponent and next 6 bits give the bucket, sooner than a bit scan.
+    const std::uint64_t lift = value < 64 ? 64 : 0;
+    const auto real = static_cast<double>(static_cast<std::int64_t>(value + lift));
+    return (std::bit_cast<std::uint64_t>(real) >> 46) - std::uint64_t{1023 + 5} * 64 - lift;
   }
 
   [[nodiscard]] static std::uint64_t lowest_in(std::size_t bucket) {
@@ -21,7 +23,7 @@ class Histogram {
     return (bucket - shift * 64) << shift;
   }
 
-  void add(std::uint64_t value) {
+  [[gnu::always_inline]] void add(std::uint64_t value) {
     const std::size_t bucket = bucket_of(value);
     if (bucket >= counts_.size()) [[unlikely]] {
       counts_.resize(bucket + 1);

@@ -11,20 +11,23 @@ constexpr std::int64_t kNever = INT64_MIN;
 
 }  // namespace
 
+[[gnu::noinline]] void Launches::turn_to(const Place& place) {
+  std::size_t& number = numbers_[place];
+  if (number == 0) {
+    if (recent_.size() < kRecentLaunches) recent_.emplace_back();
+    SmTimes& times = recent_[launches_.size() % kRecentLaunches];
+    settle(times);
+    times.launch = launches_.size();
+    launches_.push_back({.place = place});
+    number = launches_.size();
+  }
+  current_ = number - 1;
+}
+
 void Launches::add(const Run& run) {
   if (info_.sources[run.track.source].kind != SourceKind::kernel) return;
-  const Place place = launch_of(run.track);
-  if (launches_.empty() || launches_[current_].place != place) {
-    std::size_t& number = numbers_[place];
-    if (number == 0) {
-      if (recent_.size() < kRecentLaunches) recent_.emplace_back();
-      SmTimes& times = recent_[launches_.size() % kRecentLaunches];
-      settle(times);
-      times.launch = launches_.size();
-      launches_.push_back({.place = place});
-      number = launches_.size();
-    }
-    current_ = number - 1;
+  if (launches_.empty() || launches_[current_].place != launch_of(run.track)) [[unlikely]] {
+    turn_to(launch_of(run.track));
   }
   Launch& launch = launches_[current_];
   launch.extent.add(run);

@@ -51,6 +51,7 @@ class Launches {
     std::vector<std::int64_t> last_ns;
   };
 
+  void turn_to(const Place& place);
   void settle(SmTimes& times);
 
   const Info& info_;

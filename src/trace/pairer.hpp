@@ -90,13 +90,21 @@ class Pairer {
         async_.add_drop(run.track, run.events.front().time_ns);
       }
     }
-    for (const Event& event : run.events) {
+    const Event* const stop = run.events.data() + run.events.size();
+    for (const Event* next = run.events.data(); next != stop;) {
+      const Event& event = *next++;
       if (event.kind == EventKind::begin) {
         if (state.stack.size() == kMaxDepth) [[unlikely]] {
           state.last_ns = event.time_ns;
           abandon(run.track, state, kMaxDepth / 2, false);
         }
-        state.stack.push_back({event.time_ns, state.stalled_ns, 0, event.name, false});
+        const Open open{event.time_ns, state.stalled_ns, 0, event.name, false};
+        // Most scopes hold no others, and need no place on the stack.
+        if (next != stop && next->kind == EventKind::end && next->name == event.name) {
+          deliver(run.track, state, open, state.stack.size(), next++->time_ns, true);
+        } else {
+          state.stack.push_back(open);
+        }
       } else if (event.kind == EventKind::end) {
         end(run.track, state, event);
       } else if (event.kind == EventKind::async_begin || event.kind == EventKind::async_end) {
@@ -119,7 +127,7 @@ class Pairer {
   void end(const Track& track, TrackState& state, const Event& event) {
     std::vector<Open>& stack = state.stack;
     if (!stack.empty() && stack.back().name == event.name) [[likely]] {
-      deliver(track, state, stack.size() - 1, event.time_ns, true);
+      deliver(track, state, stack.back(), stack.size() - 1, event.time_ns, true);
       stack.pop_back();
       return;
     }
@@ -127,13 +135,12 @@ class Pairer {
                                     [&](const Open& open) { return open.name == event.name; });
     if (found == stack.rend()) return visitor_.on_unpaired(event.name, lossy(state.stream));
     std::for_each(stack.rbegin(), found, [](Open& open) { open.crossing = true; });
-    deliver(track, state, stack.rend() - found - 1, event.time_ns, true);
+    deliver(track, state, *found, stack.rend() - found - 1, event.time_ns, true);
     stack.erase(found.base() - 1);
   }
 
-  [[gnu::always_inline]] void deliver(const Track& track, TrackState& state, std::size_t depth,
-                                      std::int64_t end_ns, bool finished) {
-    const Open& open = state.stack[depth];
+  [[gnu::always_inline]] void deliver(const Track& track, TrackState& state, const Open& open,
+                                      std::size_t depth, std::int64_t end_ns, bool finished) {
     end_ns = std::max(end_ns, open.start_ns);
     const std::uint64_t whole = end_ns - open.start_ns;
     const std::uint64_t duration = whole - std::min(whole, state.stalled_ns - open.stalled_ns);
@@ -157,7 +164,7 @@ class Pairer {
   void abandon(const Track& track, TrackState& state, std::size_t count, bool lost) {
     for (; count != 0; --count, state.stack.pop_back()) {
       visitor_.on_unpaired(state.stack.back().name, lost || info_.untracked_dropped != 0);
-      deliver(track, state, state.stack.size() - 1, state.last_ns, false);
+      deliver(track, state, state.stack.back(), state.stack.size() - 1, state.last_ns, false);
     }
   }
 

@@ -14,6 +14,7 @@ namespace {
 constexpr std::size_t kMaxReports = 10'000;        // Of damage, and of warnings.
 constexpr std::size_t kMaxTableBytes = 128 << 20;  // Names, labels, sources and syncs together.
 constexpr std::size_t kEntryBytes = 96;            // What one entry costs beside its text.
+constexpr std::size_t kSpareSources = 16;
 
 }  // namespace
 
@@ -56,7 +57,8 @@ struct Reader::State {
   }
 
   SourceState& source_state(std::uint64_t index) {
-    require(index < kMaxSources);
+    // A description takes a block, so a small file cannot make us keep many sources.
+    require(index < kMaxSources && index < kSpareSources + file.size() / sizeof(BlockHeader));
     if (index >= sources.size()) {
       sources.resize(index + 1);
       info.sources.resize(index + 1, {.name = "unknown source"});

@@ -22,7 +22,7 @@ class Summarizer final : public ScopeVisitor {
     for (const std::string& name : overlap_names_) overlapping_.push_back({reader, {name}});
   }
 
-  bool on_run(const Run& run) override {
+  [[gnu::always_inline]] bool on_run(const Run& run) override {
     launches_.add(run);
     if (!selection_.has(run.track)) return false;
     Extent extent;
@@ -52,7 +52,7 @@ class Summarizer final : public ScopeVisitor {
   [[gnu::always_inline]] void on_scope(const Scope& scope) override {
     if (!scope.finished) return;
     if (!overlapping_.empty()) [[unlikely]] {
-      add_to_overlap(scope);
+      add_to_overlap(*scope.track, scope.name, {scope.start_ns, scope.end_ns});
     }
     if (!selection_.has(scope.name, scope.start_ns, scope.end_ns)) return;
     // A straggler can be silent for so long that its block has been forgotten.
@@ -134,13 +134,12 @@ class Summarizer final : public ScopeVisitor {
   }
 
   // Threads and imported streams are compared across their whole source.
-  void add_to_overlap(const Scope& scope) {
-    const Track& track = *scope.track;
+  void add_to_overlap(const Track& track, std::uint32_t name, Extent time) {
     const Place place = is_kernel(track) ? block_of(track) : Place{.source = track.source};
-    const std::int64_t start = std::max(scope.start_ns, selection_.time().from_ns);
-    const std::int64_t end = std::min(scope.end_ns, selection_.time().to_ns);
+    const std::int64_t start = std::max(time.start_ns, selection_.time().from_ns);
+    const std::int64_t end = std::min(time.end_ns, selection_.time().to_ns);
     for (std::size_t which = 0; which < 2; ++which) {
-      if (overlapping_[which].matches(scope.name) && start < end) {
+      if (overlapping_[which].matches(name) && start < end) {
         overlap_.add(place, which, start, end);
       }
     }

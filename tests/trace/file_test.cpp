@@ -11,6 +11,7 @@
 #include "support/files.hpp"
 #include "trace/format.hpp"
 #include "trace/writer.hpp"
+#include "views/trace_summary.hpp"
 
 namespace accelscope::trace {
 namespace {
@@ -128,6 +129,27 @@ TEST_F(TraceFile, KeepsWhatARunSaysAndFollowsDrift) {
   EXPECT_EQ(reader.info().warnings, std::vector<std::string>{"careful"});
   EXPECT_EQ(reader.info().sources[0].device_json, "{}");
   EXPECT_EQ(reader.info().origin.pid, getpid());
+}
+
+TEST_F(TraceFile, ASmallFileCannotClaimManySources) {
+  Writer writer(path);
+  const Events events{{1, 0, kNumericId}};
+  Writer::Stream(writer).append({.track = {.source = 60'000}, .events = events});
+  const Reader reader(path);
+  EXPECT_EQ(reader.info().sources.size(), 0);
+  EXPECT_EQ(reader.info().damage.size(), 1);
+}
+
+// With a parser callback, this list takes minutes.
+TEST_F(TraceFile, ALongDescriptionIsKeptAndADeepOneLeftOut) {
+  std::string wide = "[";
+  for (int i = 0; i < 340'000; ++i) wide += "{},";
+  Summary summary;
+  summary.info.sources = {{.device_json = wide + "12345]"},
+                          {.device_json = std::string(33, '[') + "678" + std::string(33, ']')}};
+  const std::string json = views::summary_json(summary);
+  EXPECT_NE(json.find("12345"), json.npos);
+  EXPECT_EQ(json.find("678"), json.npos);
 }
 
 TEST_F(TraceFile, AFlippedBitCostsOnlyItsBlock) {
