@@ -148,3 +148,42 @@ def test_links_and_numa_node_come_from_kfd(tree):
     gpu = tree(kfd_card(2, 10, [0], 8) | kfd_card(3, 11, [0], 8) | links).device("amd:0")
     assert gpu["links"] == [{"peer": "amd:1", "type": "xgmi", "bytes_per_second": 64 * 10**9}]
     assert gpu["numa_node"] == 1
+
+
+def test_an_xgmi_link_can_lead_to_the_cpu_or_to_a_hidden_gpu(tree):
+    links = {
+        f"{NODES}/1/properties": "cpu_cores_count 24\nsimd_count 0\n",
+        f"{NODES}/2/io_links/0/properties": "type 11\nnode_to 7\n",
+        f"{NODES}/2/io_links/1/properties": "type 11\nnode_to 1\n",
+    }
+    gpu = tree(kfd_card(2, 10, [0], 8) | links).device("amd:0")
+    assert (gpu["numa_node"], gpu["links"]) == (1, [])
+
+
+def test_kfds_placeholders_are_not_facts(tree):
+    files = amd_card("1002:74A1") | kfd_card(2, 10, [0], 8)
+    del files[f"{CARD}/pp_dpm_mclk"]
+    bank = f"{NODES}/2/mem_banks/0/properties"
+    files[bank] = files[bank].replace("1300", "100")
+    files |= {f"{CARD}/numa_node": -1, f"{NODES}/2/io_links/0/properties": "type 2\nnode_to 0\n"}
+    gpu = tree(files).device("amd:0")
+    assert (gpu["numa_node"], gpu["memory"]["max_clock_mhz"]) == (None, 1300)
+    assert gpu["sources"]["memory.max_clock_mhz"] == "catalog"
+
+
+@pytest.mark.parametrize("vram", [{}, {"mem_info_vram_total": 0, "mem_info_vram_used": 0}])
+def test_an_mi300a_has_the_hosts_memory(tree, vram):
+    files = {f"{CARD}/{name}": value for name, value in vram.items()}
+    files[f"{CARD}/uevent"] = uevent("amdgpu", "1002:74A0")
+    files["proc/meminfo"] = "MemTotal: 4096 kB\nMemAvailable: 1024 kB\n"
+    memory = tree(files | kfd_card(2, 10, [0], 6, 0x74A0, used=0)).device("amd:0")["memory"]
+    assert (memory["unified"], memory["total_bytes"], memory["free_bytes"]) == (True, 4 * MIB, MIB)
+
+
+def test_partitions_with_ids_of_their_own(tree):
+    files = kfd_card(2, 10, [0, 1], dies=4)
+    second = f"{NODES}/3/properties"
+    files[second] = files[second].replace("unique_id 10", "unique_id 11")
+    machine = tree(files)
+    assert machine.device(f"GPU-{10:016x}")["id"] == "amd:0.0"
+    assert machine.run("pick").stdout == f"ROCR_VISIBLE_DEVICES=GPU-{10:016x},GPU-{11:016x}\n"

@@ -62,10 +62,10 @@ std::string Card::read_layout() const {
 
 void Card::adopt(const Catalog& catalog, const std::vector<KfdNode>& nodes) {
   const KfdNode& first = first_node_.emplace(nodes.front());
-  fill_gap(identity.uuid, uuid_text(first.unique_id));
   identity.arch = first.arch;
   kfd_memory_ = read_kfd_memory(tree_, first);
   const Chip* chip = catalog::match(catalog, {"amd", identity.pci_id.value_or("")}).chip;
+  is_apu_ = chip != nullptr && chip->memory.unified;
   const Count count = count_partitions(chip, nodes);
   const auto whole = [&](const Count& share) {
     return !count ? count : *count == 1 ? share : multiply(share, *count);
@@ -73,13 +73,15 @@ void Card::adopt(const Catalog& catalog, const std::vector<KfdNode>& nodes) {
   identity.compute_units = whole(first.compute_units);
   identity.dies = whole(first.dies);
   kfd_memory_.size_bytes = whole(kfd_memory_.size_bytes);
+  std::set<std::uint64_t> unique_ids;
+  for (const KfdNode& node : nodes) unique_ids.insert(node.unique_id);
+  // Newer kernels give each partition an id of its own, which is then not the card's.
+  if (unique_ids.size() == 1) fill_gap(identity.uuid, uuid_text(first.unique_id));
   if (count.value_or(0) == 1) {
     identity.runtime_index = first.gpu_index;
     return;
   }
   identity.runtime_index = unsupported("the runtime sees its partitions, not the card");
-  std::set<std::uint64_t> unique_ids;
-  for (const KfdNode& node : nodes) unique_ids.insert(node.unique_id);
   for (const KfdNode& node : nodes) {
     add_partition(node, nodes.size() > 1 && unique_ids.size() == nodes.size());
   }
@@ -136,6 +138,10 @@ MemoryUsage Card::usage() const {
       return unknown_usage({Reason::device_lost, fmt::format("/{} is gone", folder_)});
     }
   }
+  // An MI300A has no VRAM at all. What KFD lists for any APU is a limit on system memory.
+  if (memory.total_bytes ? *memory.total_bytes == 0 : is_apu_) {
+    return unknown_usage(unsupported("the driver tells of no memory of its own"));
+  }
   fill_gap(memory.total_bytes, kfd_memory_.size_bytes);
   // Every partition's file holds the whole card's figure, so one is read and none are added.
   if (!memory.used_bytes && !kfd_memory_.used_file.empty()) {
@@ -174,9 +180,11 @@ void Card::read_links(DeviceInfo& info) const {
   for (const KfdLink& link : read_kfd_links(tree_, *first_node_)) {
     const auto owner = owners_->find(link.node);
     if (owner == owners_->end()) {
-      // The PCIe link leads to a CPU node, which KFD numbers as its NUMA node.
-      if (!link.is_xgmi) {
-        fill_gap(info.numa_node, Count(link.node, Source::derived));
+      // KFD numbers a CPU node as its NUMA node, and links to node 0 where there is none. The link
+      // is PCIe, but xGMI on an MI250X or MI300A.
+      if (!info.numa_node && (!link.is_xgmi || is_cpu_node(tree_, link.node)) &&
+          sysfs_text("numa_node").value_or("") != "-1") {
+        info.numa_node = {link.node, Source::derived};
       }
     } else if (link.is_xgmi && seen.insert(owner->second).second) {
       links.push_back({owner->second, "xgmi", link.bytes_per_second});

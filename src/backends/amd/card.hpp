@@ -33,6 +33,7 @@ class Card final : public BusProbe {
   std::string layout_;
   std::optional<KfdNode> first_node_;
   KfdMemory kfd_memory_;  ///< With the whole card's size.
+  bool is_apu_ = false;
   std::string total_file_;
   std::string used_file_;
 };

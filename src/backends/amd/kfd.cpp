@@ -18,6 +18,12 @@ constexpr std::uint64_t kPublicFrameBuffer = 1;
 constexpr std::uint64_t kPrivateFrameBuffer = 2;
 constexpr std::uint64_t kXgmiLink = 11;
 
+// Without power management, as in most virtual functions, KFD writes 100 in place of the clock.
+Count real_clock(Count mhz) {
+  if (mhz.value_or(0) == 100) return unsupported("the driver does not manage the clock");
+  return nonzero(std::move(mhz));
+}
+
 // 90010 is gfx90a: two decimal digits a part, and the last two parts are written in hex.
 Text arch_name(const Count& version) {
   if (!version) return version.unknown();
@@ -77,7 +83,7 @@ KfdMemory read_kfd_memory(const Tree& tree, const KfdNode& node) {
     if (heap != kPublicFrameBuffer && heap != kPrivateFrameBuffer) continue;
     if (memory.used_file.empty()) {
       memory = {nonzero(number("size_in_bytes")), nonzero(number("width")),
-                nonzero(number("mem_clk_max")), folder + "used_memory"};
+                real_clock(number("mem_clk_max")), folder + "used_memory"};
     } else {
       memory.size_bytes = add(memory.size_bytes, number("size_in_bytes"));
     }
@@ -97,6 +103,11 @@ std::vector<KfdLink> read_kfd_links(const Tree& tree, const KfdNode& node) {
     }
   }
   return links;
+}
+
+bool is_cpu_node(const Tree& tree, std::uint64_t number) {
+  const Text text = tree.text(fmt::format("{}/{}/properties", kNodes, number));
+  return find_number(text.value_or(""), "cpu_cores_count").value_or(0) != 0;
 }
 
 Count parse_max_clock(std::string_view levels) {

@@ -31,7 +31,7 @@ struct KfdMemory {
   Count size_bytes;  ///< The partition's share. The other figures are the whole card's.
   Count bus_width_bits;
   Count max_clock_mhz;
-  std::string used_file;
+  std::string used_file;  ///< Only ROCm's own build of the driver has it.
 };
 
 struct KfdLink {
@@ -45,6 +45,7 @@ struct KfdLink {
 [[nodiscard]] std::vector<KfdNode> read_kfd_nodes(const Tree& tree);
 [[nodiscard]] KfdMemory read_kfd_memory(const Tree& tree, const KfdNode& node);
 [[nodiscard]] std::vector<KfdLink> read_kfd_links(const Tree& tree, const KfdNode& node);
+[[nodiscard]] bool is_cpu_node(const Tree& tree, std::uint64_t number);
 
 /// The highest level in pp_dpm_mclk, whichever is current.
 [[nodiscard]] Count parse_max_clock(std::string_view levels);
