@@ -186,6 +186,7 @@ Result zesMemoryGetProperties(zes_mem_handle_t module, zes_mem_properties_t* abo
   about->onSubdevice = Script("ze.%d", thing(module).device).has("tiles") ? 1 : 0;
   about->subdeviceId = thing(module).part;
   about->busWidth = -1;
+  about->physicalSize = script.number("physical");
   return kOk;
 }
 

@@ -46,6 +46,14 @@ def test_free_equal_to_total_is_a_lack_of_permission(intel):
     assert gpu["memory"]["total_bytes"] == 128 * GIB
 
 
+def test_the_physical_size_comes_before_the_deprecated_one(intel):
+    values = intel_gpu() | {"ze.0.0.physical": 65 * GIB, "ze.0.1.physical": 65 * GIB}
+    memory = intel(values).device("intel:0")["memory"]
+    assert (memory["total_bytes"], memory["free_bytes"]) == (130 * GIB, 21 * GIB)
+    hidden = intel(values | {"ze.0.0.free": 64 * GIB, "ze.0.1.free": 64 * GIB}).device("intel:0")
+    assert hidden["unknown"]["memory.free_bytes"].startswith("no permission")
+
+
 @pytest.mark.parametrize(
     ("hierarchy", "ordinals"), [({}, ["intel:0"]), ({"ze.flat": 1}, ["intel:0.0", "intel:0.1"])]
 )

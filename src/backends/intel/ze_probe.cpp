@@ -18,6 +18,11 @@ Count least(const std::vector<ze::MemoryProperties>& memories,
   return nonzero(value);
 }
 
+// A working GPU always holds something, so an idle one is what some kernels show the unprivileged.
+Unknown hidden_use() {
+  return {Reason::no_permission, "the kernel hides memory use from a process without CAP_PERFMON"};
+}
+
 }  // namespace
 
 Unknown explain(const char* call, ze::Result result) {
@@ -47,12 +52,16 @@ ZeProbe::ZeProbe(const ze::Library& api, const CoreDevice& core, ze::Handle sysm
   identity.memory.unified = (about.flags & ze::kIntegrated) != 0;
 }
 
-MemoryUsage ZeProbe::read_module(const Module& module) const {
+MemoryUsage ZeProbe::read_module(const Module& module, bool& looks_idle) const {
   ze::ModuleState state{};
   if (const auto result = api_.zesMemoryGetState(module.handle, &state)) {
     return unknown_usage(explain("zesMemoryGetState", result));
   }
-  return {state.size != 0 ? state.size : module.properties.physicalSize, state.free};
+  // Level Zero has deprecated `size`, but older drivers tell no physical size.
+  const std::uint64_t physical = module.properties.physicalSize;
+  const std::uint64_t total = physical != 0 ? physical : state.size;
+  looks_idle = looks_idle && (state.free == state.size || state.free == total);
+  return {total, state.free};
 }
 
 MemoryUsage ZeProbe::usage() const {
@@ -64,8 +73,9 @@ MemoryUsage ZeProbe::usage() const {
   }
   std::uint64_t total = 0;
   std::uint64_t free = 0;
+  bool looks_idle = true;
   for (const Module& module : *modules_) {
-    MemoryUsage one = read_module(module);
+    MemoryUsage one = read_module(module, looks_idle);
     if (!free_and_total(one)) {
       settle(one);
       return {allocatable_ ? allocatable_ : one.free_bytes, one.free_bytes};
@@ -73,25 +83,19 @@ MemoryUsage ZeProbe::usage() const {
     total += *one.total_bytes;
     free += *one.free_bytes;
   }
-  // A working GPU always holds something, so this is what some kernels tell the unprivileged.
-  if (free == total) {
-    return {total, Unknown{Reason::no_permission,
-                           "the kernel hides memory use from a process without CAP_PERFMON"}};
-  }
+  if (looks_idle) return {total, hidden_use()};
   return {total, std::min(free, allocatable_.value_or(free))};
 }
 
 std::vector<MemoryModule> ZeProbe::modules() const {
   std::vector<MemoryModule> list;
   if (!modules_) return list;
+  bool looks_idle = true;
   for (const Module& module : *modules_) {
-    list.push_back({{read_module(module)}, fmt::format("module {}", list.size())});
+    list.push_back({{read_module(module, looks_idle)}, fmt::format("module {}", list.size())});
   }
-  const auto looks_idle = [](const MemoryModule& module) {
-    return module.free_bytes && *module.free_bytes == module.total_bytes.value_or(0);
-  };
-  if (!list.empty() && std::all_of(list.begin(), list.end(), looks_idle)) {
-    for (MemoryModule& module : list) module.free_bytes = usage().free_bytes.unknown();
+  for (MemoryModule& module : list) {
+    if (looks_idle && module.free_bytes) module.free_bytes = hidden_use();
   }
   return list;
 }

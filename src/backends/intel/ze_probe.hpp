@@ -49,7 +49,8 @@ class ZeProbe final : public Probe {
   void describe(const Query& query, ProcessTable& processes, DeviceInfo& info) const override;
 
  private:
-  [[nodiscard]] MemoryUsage read_module(const Module& module) const;
+  /// Clears `looks_idle` if any of the module is in use.
+  [[nodiscard]] MemoryUsage read_module(const Module& module, bool& looks_idle) const;
   void read_details(DeviceInfo& info) const;
 
   const ze::Library& api_;
