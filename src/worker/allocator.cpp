@@ -10,7 +10,6 @@
 namespace accelscope::worker {
 namespace {
 
-constexpr std::uint64_t kGranule = 512;
 constexpr std::uint64_t kImpossibleSize = std::uint64_t{1} << 60;
 constexpr std::size_t kProcessesShown = 3;
 
@@ -48,7 +47,7 @@ Allocator::~Allocator() {
 
 Block Allocator::take(std::uint64_t size) {
   if (size >= kImpossibleSize) return {};
-  const std::uint64_t capacity = (size + kGranule - 1) / kGranule * kGranule;
+  const std::uint64_t capacity = arena_->footprint(size);
   const auto pooled = pool_.lower_bound(capacity);
   if (pooled != pool_.end() && pooled->first <= capacity + capacity / 8) {
     const auto node = pool_.extract(pooled);

@@ -19,6 +19,10 @@ struct Place {
   [[nodiscard]] char* address() const { return static_cast<char*>(block) + offset; }
 };
 
+constexpr std::uint64_t round_up(std::uint64_t size, std::uint64_t unit) {
+  return (size + unit - 1) / unit * unit;
+}
+
 enum class Runtime { host, cuda, opencl, ascend };
 
 /// What a task needs in order to use an arena's memory.
@@ -37,6 +41,10 @@ class Arena {
 
   [[nodiscard]] virtual DeviceMemoryInfo memory_info() = 0;
 
+  /// What a block for `size` bytes takes of the device. `allocate` is given such a number.
+  [[nodiscard]] virtual std::uint64_t footprint(std::uint64_t size) const {
+    return round_up(size, 512);
+  }
   /// Null when there is no room.
   [[nodiscard]] virtual void* allocate(std::uint64_t size) = 0;
   virtual void release(void* block, std::uint64_t size) = 0;

@@ -36,10 +36,12 @@ Result aclrtGetDevice(std::int32_t* device) {
 
 Result aclrtSynchronizeDevice() { return current < 0 ? kNoContext : kSuccess; }
 
-// A block's size is kept just before it.
+// It pads and rounds as the real one does. A block's size is kept just before it.
 Result aclrtMalloc(void** address, std::size_t size, int /*policy*/) {
   if (current < 0) return kNoContext;
   FAKE_ENTER("acl.%d", current);
+  size = (size + 63) / 32 * 32;
+  if (size > (1 << 20)) size = ((size - 1) | ((2 << 20) - 1)) + 1;
   if (size > script.number("free") - allocated) return kOutOfMemory;
   auto* block = static_cast<std::size_t*>(std::malloc(sizeof size + size));
   allocated += * block = size;

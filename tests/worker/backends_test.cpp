@@ -90,6 +90,17 @@ TEST_P(Backend, RunsOutOfMemoryAndGoesOn) {
   EXPECT_EQ(worker->submit(tasks(), "name_device").get(), worker->device_id());
 }
 
+class AscendBackend : public Backend {};
+
+TEST_P(AscendBackend, CommittedCountsPaddingAndHugePages) {
+  const std::uint64_t before = worker->device_memory_info().free;
+  for (const std::uint64_t size : {std::uint64_t{1}, kMiB - 32, kMiB, 2 * kMiB - 32, 2 * kMiB}) {
+    (void)worker->malloc(size);
+    EXPECT_EQ(worker->committed_device_memory(), before - worker->device_memory_info().free);
+  }
+  EXPECT_EQ(worker->committed_device_memory(), 512 + 9 * kMiB);
+}
+
 const auto kLevels = testing::Values(WorkerLevel::host, WorkerLevel::chip);
 
 std::string case_name(const testing::TestParamInfo<Backend::ParamType>& info) {
@@ -102,6 +113,8 @@ INSTANTIATE_TEST_SUITE_P(
     Local, Backend,
     testing::Combine(testing::Values("sim:mi300x", "host", "opencl:0", "ascend:0"), kLevels),
     case_name);
+INSTANTIATE_TEST_SUITE_P(Local, AscendBackend,
+                         testing::Combine(testing::Values("ascend:0"), kLevels), case_name);
 INSTANTIATE_TEST_SUITE_P(Gpu, Backend,
                          testing::Combine(testing::Values("cuda:0", "opencl:1"), kLevels),
                          case_name);

@@ -30,10 +30,16 @@ class AscendArena final : public Arena {
     fail(ErrorCode::unsupported, "aclrtGetMemInfo tells no size for this device");
   }
 
+  [[nodiscard]] std::uint64_t footprint(std::uint64_t size) const override {
+    const std::uint64_t padded = Arena::footprint(size + acl::kPaddingBytes);
+    return padded > acl::kHugePageBytes / 2 ? round_up(padded, acl::kHugePageBytes) : padded;
+  }
+
   void* allocate(std::uint64_t size) override {
     void* block = nullptr;
-    const acl::Result result = api_.aclrtMalloc(&block, size, acl::kHugePagesFirst);
-    if (result == acl::kOutOfMemory) return nullptr;
+    const acl::Result result =
+        api_.aclrtMalloc(&block, size - acl::kPaddingBytes, acl::kHugePagesFirst);
+    if (result == acl::kOutOfMemory || result == acl::kDeviceOutOfMemory) return nullptr;
     check(result, "aclrtMalloc");
     return block;
   }
