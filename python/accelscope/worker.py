@@ -75,9 +75,11 @@ def current_task() -> TaskInfo:
 
 
 def _close(core: WorkerCore, prefix: bytes) -> None:
-    core.close()
-    for key in [key for key in list(_tasks.waiting) if key.startswith(prefix)]:
-        _tasks.waiting.pop(key, None)
+    try:
+        core.close()
+    finally:
+        for key in [key for key in list(_tasks.waiting) if key.startswith(prefix)]:
+            _tasks.waiting.pop(key, None)
 
 
 def _count(number: int) -> int:
@@ -128,7 +130,7 @@ class Worker:
         self._core.start()
 
     def close(self) -> None:
-        """Lets the requests already sent finish, for up to `close_timeout`, and frees all."""
+        """Lets the requests already sent finish, until `close_timeout` or Ctrl-C, and frees all."""
         self._close()
 
     def __enter__(self) -> Worker:

@@ -23,11 +23,24 @@ std::uint64_t new_owner() {
 
 // All are told first, so that they end at the same time.
 template <class Members>
-void stop_all(const Members& members, std::chrono::milliseconds timeout) {
-  const Deadline deadline = deadline_of(timeout);
+void stop_all(const Members& members, std::chrono::milliseconds timeout, Interrupts interrupts) {
+  Deadline deadline = deadline_of(timeout);
+  std::vector<Ticket> closing;
+  closing.reserve(members.size());
   for (const auto& member : members)
-    static_cast<void>(send(member, {Kind::close}, Sender::goes_on));
+    closing.push_back(send(member, {Kind::close}, Sender::goes_on));
+  std::exception_ptr interrupt;
+  try {
+    for (const Ticket& ticket : closing) {
+      if (interrupts == Interrupts::ignored || ticket.member->link->runs_on_this_thread()) break;
+      static_cast<void>(wait_until(ticket, deadline));
+    }
+  } catch (...) {
+    interrupt = std::current_exception();
+    deadline = {};
+  }
   for (const auto& member : members) member->link->stop(deadline);
+  if (interrupt) std::rethrow_exception(interrupt);
 }
 
 }  // namespace
@@ -52,7 +65,7 @@ Worker::Core::Core(WorkerOptions given, std::string program_dir)
 
 Worker::Core::~Core() {
   if (!was_forked()) {
-    close();
+    close(Interrupts::ignored);
     return;
   }
   // The threads that the links would join do not exist here.
@@ -85,20 +98,21 @@ void Worker::Core::start() {
       members[id]->can_allocate = opened[id].numbers()[2] != 0;
     }
   } catch (const std::system_error& error) {
-    stop_all(members, {});
+    stop_all(members, {}, Interrupts::ignored);
     fail(ErrorCode::unavailable, "cannot start a worker's thread: {}", error.what());
   } catch (...) {
-    stop_all(members, std::chrono::milliseconds(is_chip ? 1000 : 0));
+    stop_all(members, std::chrono::milliseconds(is_chip ? 1000 : 0), Interrupts::ignored);
     throw;
   }
   members_.assign(members.begin(), members.end());
   state_ = State::running;
 }
 
-void Worker::Core::close() {
+void Worker::Core::close(Interrupts interrupts) {
   if (was_forked() || state_ == State::closed) return;
   const std::lock_guard lock(lifecycle_);
-  if (state_.exchange(State::closed) == State::running) stop_all(members_, options.close_timeout);
+  if (state_.exchange(State::closed) != State::running) return;
+  stop_all(members_, options.close_timeout, interrupts);
 }
 
 void Worker::Core::require_running() const {

@@ -19,7 +19,7 @@ class Worker::Core {
   ~Core();
 
   void start();
-  void close();
+  void close(worker::Interrupts interrupts);
 
   /// These throw unless the worker is running and has that member.
   [[nodiscard]] const MemberPtr& member(int worker_id) const;

@@ -35,6 +35,8 @@ class Link {
   virtual void stop(Deadline deadline) = 0;
 
   [[nodiscard]] virtual int pid() const = 0;
+  /// Whether the caller is one of the engine's tasks, which must not wait for it.
+  [[nodiscard]] virtual bool runs_on_this_thread() const { return false; }
 };
 
 [[nodiscard]] std::shared_ptr<Link> link_to_thread();

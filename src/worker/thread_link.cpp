@@ -67,7 +67,7 @@ class ThreadLink final : public Link {
 
   bool wait(const Call& call, Deadline deadline) override {
     std::unique_lock lock(queue_->mutex);
-    if (!call.done && is_own_thread() && deadline > std::chrono::steady_clock::now()) {
+    if (!call.done && runs_on_this_thread() && deadline > std::chrono::steady_clock::now()) {
       fail(ErrorCode::bad_input, "a task cannot wait for its own worker, which is running it");
     }
     return queue_->answered.wait_until(lock, deadline, [&] { return call.done; });
@@ -77,7 +77,7 @@ class ThreadLink final : public Link {
     if (!thread_.joinable()) return;
     std::deque<Job> dropped;  // Users' functions are destroyed outside the lock.
     std::unique_lock lock(queue_->mutex);
-    const bool ended = !is_own_thread() &&
+    const bool ended = !runs_on_this_thread() &&
                        queue_->answered.wait_until(lock, deadline, [&] { return queue_->ended; });
     queue_->closed = true;
     dropped.swap(queue_->jobs);
@@ -90,10 +90,11 @@ class ThreadLink final : public Link {
   }
 
   [[nodiscard]] int pid() const override { return getpid(); }
+  [[nodiscard]] bool runs_on_this_thread() const override {
+    return std::this_thread::get_id() == thread_id_;
+  }
 
  private:
-  [[nodiscard]] bool is_own_thread() const { return std::this_thread::get_id() == thread_id_; }
-
   std::shared_ptr<Queue> queue_ = std::make_shared<Queue>();
   std::thread thread_{[queue = queue_] {
     {

@@ -15,6 +15,8 @@ using namespace std::chrono_literals;
 constinit std::atomic<void (*)()> interrupt_check = nullptr;
 constinit std::atomic<unsigned> forks_so_far = 0;
 
+}  // namespace
+
 bool wait_until(const Ticket& ticket, Deadline deadline) {
   if (ticket.member->was_forked()) {
     fail(ErrorCode::closed, "a worker's futures cannot be used after a fork");
@@ -25,8 +27,6 @@ bool wait_until(const Ticket& ticket, Deadline deadline) {
   }
   return true;
 }
-
-}  // namespace
 
 unsigned Member::fork_count() {
   [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { ++forks_so_far; });

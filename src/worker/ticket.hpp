@@ -39,10 +39,14 @@ class Ticket {
 /// Refuses a negative time. A very long one is for ever.
 [[nodiscard]] Deadline deadline_of(Timeout timeout);
 
+/// False at the deadline.
+[[nodiscard]] bool wait_until(const Ticket& ticket, Deadline deadline);
+
 /// Throws the first error among the replies, or `timed_out`.
 void require_success(const Ticket& ticket, Deadline deadline);
 
 /// Called ten times a second by every thread that waits. What it throws ends the wait.
 void set_interrupt_check(void (*check)());
+enum class Interrupts { ignored, heeded };
 
 }  // namespace accelscope::worker

@@ -112,7 +112,7 @@ Worker::Core& Worker::core() const {
 void Worker::start() { core().start(); }
 
 void Worker::close() {
-  if (core_) core_->close();
+  if (core_) core_->close(Interrupts::heeded);
 }
 
 int Worker::size() const { return static_cast<int>(core().options.devices.size()); }

@@ -105,6 +105,22 @@ def test_a_signal_interrupts_a_wait(worker, tmp_path):
     assert worker.committed_device_memory() == 0
 
 
+@pytest.mark.parametrize("level", ["host", "chip"])
+def test_a_signal_interrupts_close(level, tmp_path):
+    worker = Worker("host", level=level, close_timeout=600)
+    worker.start()
+    pid = worker.pid()
+    stuck = worker.submit(tasks.await_file, tmp_path / "go")
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        worker.close()
+    signal.signal(signal.SIGALRM, previous)
+    (tmp_path / "go").touch()
+    assert isinstance(stuck.exception(), errors.ClosedError)
+    assert os.path.exists(f"/proc/{pid}") == (level == "chip")
+
+
 def test_a_native_task(worker, build_dir):
     buffer = worker.malloc(2)
     worker.copy_to_device(buffer, b"ab")
