@@ -1,4 +1,5 @@
-# `cmake --install`: programs, headers, both libraries, a CMake package and pkg-config files.
+# `cmake --install`: programs, their manual, headers, both libraries, a CMake package and
+# pkg-config files.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
@@ -6,6 +7,18 @@ set(installed accelscope accelscope_c accelscope_worker ${ACCELSCOPE_COMMANDS})
 add_custom_target(accelscope_installed)
 add_dependencies(accelscope_installed ${installed})
 install(TARGETS ${installed})
+# The command describes itself, which it cannot do when built for another machine.
+function(accelscope_install_printed command name folder)
+  set(file ${PROJECT_BINARY_DIR}/package/${name})
+  install(CODE "file(REMOVE \"${file}\")  # An earlier install may have run as root.
+                execute_process(COMMAND \"$<TARGET_FILE:accelscope_cli>\" ${command}
+                                OUTPUT_FILE \"${file}\" COMMAND_ERROR_IS_FATAL ANY)")
+  install(FILES ${file} DESTINATION ${folder})
+endfunction()
+if(NOT CMAKE_CROSSCOMPILING)
+  accelscope_install_printed(manual accelscope.1 ${CMAKE_INSTALL_MANDIR}/man1)
+  accelscope_install_printed(completion accelscope ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+endif()
 install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
 # The static library needs these. The system's are named in place, and fetched ones are installed
@@ -50,6 +63,7 @@ install(FILES ${version_file} DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/accelsco
 install(CODE "
   cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_PREFIX OUTPUT_VARIABLE bin)
   cmake_path(APPEND bin \"${CMAKE_INSTALL_BINDIR}\")
+  file(REMOVE \"${PROJECT_BINARY_DIR}/package/program_dir.h\")
   file(WRITE \"${PROJECT_BINARY_DIR}/package/program_dir.h\"
        \"#define ACCELSCOPE_PROGRAM_DIR \\\"\${bin}\\\"\\n\")")
 install(FILES ${PROJECT_BINARY_DIR}/package/program_dir.h

@@ -4,6 +4,10 @@ namespace accelscope::cli {
 namespace {
 
 void add_commands(Command& root) {
+  root.example("accelscope")
+      .example("accelscope pick -n 2 --min-free 20GiB")
+      .example("accelscope trace summary --help");
+
   // The machine.
   add_memory(root);
   add_info(root);

@@ -29,8 +29,12 @@ def test_bash_completes_commands_and_options(cli, typed, offered):
     assert subprocess.check_output(["bash", "-c", script], text=True) == offered + "\n"
 
 
-def test_the_man_page_has_an_example_for_every_command(cli):
-    sections = cli("manual").stdout.split(".SS ")[1:]
+def test_every_command_has_an_example_in_its_help_and_the_man_page(cli):
+    sections = cli("manual").stdout.split(".SS accelscope ")[1:]
     assert len(sections) > 15
-    lacking = [text.splitlines()[0] for text in sections if "Examples:" not in text]
-    assert lacking in ([], ["accelscope trace"])
+    for text in sections:
+        command = text.splitlines()[0]
+        assert "Examples:" in text, command
+        examples = cli(*command.split(), "--help").stdout.partition("Examples:")[2]
+        assert f"accelscope {command}" in examples
+    assert "Examples:" in cli("--help").stdout
