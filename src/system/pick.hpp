@@ -4,9 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "accelscope/system.hpp"
+#include "accelscope/machine.hpp"
 
 namespace accelscope {
+
+class System;
 
 struct Choice {
   std::string variable;
