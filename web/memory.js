@@ -58,6 +58,8 @@ function memoryCard(device) {
       ["Memory", ofProcess("memory_bytes", bytes)], ["Name", ofProcess("name")]]),
     section("Partitions", device.partitions, [["Id", (one) => one.id], ["Total", (one) => reading(one, "memory.total_bytes", bytes)],
       ["Free", (one) => bytes(one.memory.free_bytes)], ["", (one) => drawBar(one, true)]]),
+    device.partitions.filter((one) => (one.memory.shared_pool ?? one.id) !== one.id)
+      .map((one) => note(`${one.id} has the same memory as ${one.memory.shared_pool}.`)),
     [...new Set(device.partitions.map((one) => one.unknown?.["memory.free_bytes"]))].filter(known)
       .map((reason) => note(`A partition's free memory is unknown (${reason}).`)),
     section("Modules", device.memory.modules, [["Name", (one) => [one.name, !one.on_device && faint(" (system memory)")]],

@@ -34,6 +34,9 @@ struct Memory : MemoryFigures {
   bool unified = false;      ///< The device shares the host's memory.
   Count unattributed_bytes;  ///< Used, but by no listed process.
   std::vector<MemoryModule> modules;
+  /// Where partitions show the same bytes, as the compute instances of one MIG GPU instance do:
+  /// the id of the first of them. Else empty.
+  std::string shared_pool;
 };
 
 struct Process {

@@ -216,6 +216,9 @@ class Memory(MemoryFigures):
     @property
     def modules(self) -> list[MemoryModule]: ...
 
+    @property
+    def shared_pool(self) -> str: ...
+
 class Process:
     @property
     def unknown(self) -> dict[str, str]:

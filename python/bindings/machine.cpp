@@ -59,7 +59,8 @@ void bind_memory(nb::module_& module) {
                                        [](auto& value, auto visit) { visit_memory(value, visit); })
       .def_ro("unified", &Memory::unified)
       .def_ro("unattributed_bytes", &Memory::unattributed_bytes)
-      .def_ro("modules", &Memory::modules);
+      .def_ro("modules", &Memory::modules)
+      .def_ro("shared_pool", &Memory::shared_pool);
 }
 
 void bind_device_info(nb::module_& module) {

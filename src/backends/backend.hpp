@@ -39,6 +39,7 @@ class Probe {
   std::uint64_t transfers_per_clock = 0;  ///< Set where the driver's clock has a fixed meaning.
   bool complete = false;                  ///< Its answers are final: the catalog adds nothing.
   std::uint64_t partition_index = 0;
+  Count pool;  ///< Partitions of one device that have the same number share their memory.
   std::vector<std::shared_ptr<Probe>> partitions;
 };
 

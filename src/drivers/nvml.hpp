@@ -90,6 +90,7 @@ struct Attributes {
   X(nvmlDeviceGetMigMode, Handle, unsigned*, unsigned*)                          \
   X(nvmlDeviceGetMaxMigDeviceCount, Handle, unsigned*)                           \
   X(nvmlDeviceGetMigDeviceHandleByIndex, Handle, unsigned, Handle*)              \
+  X(nvmlDeviceGetGpuInstanceId, Handle, unsigned*)                               \
   X(nvmlDeviceGetAttributes_v2, Handle, Attributes*)
 
 struct Library {

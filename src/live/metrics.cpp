@@ -69,17 +69,18 @@ void add_device(Gauges& gauges, const std::string& level, const std::string& lab
     return label(name, text.value_or(""));
   };
   const Count& index = device.runtime_index;
+  const std::string& pool = device.memory.shared_pool;
   gauges.add(level + "_info", "Always 1. The labels describe the hardware.",
              labels + fact("name", device.name) + fact("uuid", device.uuid) +
                  fact("pci", device.pci) + fact("chip", device.chip) + fact("arch", device.arch) +
                  fact("compute_partition", device.compute_partition) +
                  fact("memory_partition", device.memory_partition) +
                  label("runtime_index", index ? std::to_string(*index) : "") +
-                 label("unified", device.memory.unified ? "true" : ""),
+                 label("unified", device.memory.unified ? "true" : "") + label("shared_pool", pool),
              1);
   gauges.add(level + "_up", "0 if it is lost, hangs, refuses access or answers nonsense.", labels,
              is_sick(device) ? 0 : 1);
-  add_memory(gauges, level, labels, device.memory);
+  if (pool.empty() || pool == device.id) add_memory(gauges, level, labels, device.memory);
   gauges.add(level + "_memory_max_clock_hertz", "The highest memory clock.", labels,
              device.memory.max_clock_mhz, 1e6);
   gauges.add(level + "_memory_peak_bytes_per_second", "The theoretical bandwidth.", labels,

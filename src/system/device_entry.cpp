@@ -11,6 +11,13 @@
 #include "system/rules.hpp"
 
 namespace accelscope::detail {
+namespace {
+
+std::string partition_id(const DeviceInfo& device, const Probe& partition) {
+  return fmt::format("{}.{}", device.id, partition.partition_index);
+}
+
+}  // namespace
 
 DeviceEntry::DeviceEntry(std::shared_ptr<const Environment> environment,
                          std::shared_ptr<const Probe> probe, const std::string& id,
@@ -23,10 +30,18 @@ DeviceEntry::DeviceEntry(std::shared_ptr<const Environment> environment,
   if (parent != nullptr) {
     identity_.vendor = parent->identity_.vendor;
     identity_.backend = parent->identity_.backend;
+    const auto& all = parent->probe_->partitions;
+    const auto shares = [&](const auto& other) {
+      return other->pool && *other->pool == *probe_->pool;
+    };
+    if (probe_->pool && std::count_if(all.begin(), all.end(), shares) > 1) {
+      const Probe& first = **std::find_if(all.begin(), all.end(), shares);
+      identity_.memory.shared_pool = partition_id(parent->identity_, first);
+    }
   }
   for (const auto& part : probe_->partitions) {
-    partitions_.push_back(std::make_shared<DeviceEntry>(
-        environment_, part, fmt::format("{}.{}", identity_.id, part->partition_index), this));
+    partitions_.push_back(
+        std::make_shared<DeviceEntry>(environment_, part, partition_id(identity_, *part), this));
   }
 }
 

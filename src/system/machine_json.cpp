@@ -67,6 +67,7 @@ Json to_json(const Memory& memory, Annotations& notes) {
   Json object = object_with_room(12);
   visit_memory(memory, notes.writer(object, "memory."));
   append(object, "unified", memory.unified);
+  if (!memory.shared_pool.empty()) append(object, "shared_pool", memory.shared_pool);
   Json& modules = append(object, "modules", Json::array());
   for (const MemoryModule& module : memory.modules) {
     Json item = object_with_room(10);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 
+#include "accelscope/system.hpp"
 #include "core/fail.hpp"
 #include "core/parse.hpp"
 #include "core/units.hpp"
@@ -115,11 +116,16 @@ Choice pick(const System& system, const std::vector<std::string>& selectors, std
   for (const Runtime& runtime : detail::runtimes()) {
     std::optional<Vendor> vendor;
     std::vector<Candidate> fit;
+    std::set<std::string> pools;
     for (const DeviceInfo& device : machine.devices) {
       if (device.vendor != runtime.vendor) continue;
       if (!vendor) vendor.emplace(system, runtime);
       for (const Candidate& candidate : vendor->candidates(device)) {
-        const std::string why = objection(candidate, min_free_bytes);
+        std::string why = objection(candidate, min_free_bytes);
+        const std::string& pool = candidate.device->memory.shared_pool;
+        if (why.empty() && !pool.empty() && !pools.insert(pool).second) {
+          why = candidate.device->id + ": shares its memory with one that is counted";
+        }
         why.empty() ? fit.push_back(candidate) : objections.push_back(why);
       }
     }

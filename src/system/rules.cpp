@@ -79,7 +79,9 @@ void attribute_memory(DeviceInfo& info) {
   const Count& used = info.memory.used_bytes;
   Count& rest = info.memory.unattributed_bytes;
   if (was_read(rest)) return;
-  if (!used || !listed) {
+  if (!info.memory.shared_pool.empty()) {
+    rest = unsupported("other partitions' processes use the same memory");
+  } else if (!used || !listed) {
     rest = used ? listed : used;
   } else if (*listed > *used) {
     rest = Unknown{Reason::invalid, "the processes add up to more than is used; some may share"};

@@ -174,6 +174,7 @@ PROCESS_CALL(nvmlDeviceGetComputeRunningProcesses, "processes", ProcessInfoV1)
 #ifndef OLD_DRIVER
 NUMBER_CALL(nvmlDeviceGetMemoryBusWidth, "width", 6016)
 NUMBER_CALL(nvmlDeviceGetMaxMigDeviceCount, "slots", 7)
+NUMBER_CALL(nvmlDeviceGetGpuInstanceId, "gpu_instance", instance_of(device))
 PROCESS_CALL(nvmlDeviceGetComputeRunningProcesses_v3, "processes", ProcessInfo)
 PROCESS_CALL(nvmlDeviceGetGraphicsRunningProcesses_v3, "graphics_processes", ProcessInfo)
 

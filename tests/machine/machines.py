@@ -131,6 +131,9 @@ MIG = {
     "nvml.0.2.total": 16 * GIB,
     "nvml.0.2.reserved": 0,
 }
+# Instance 1 is a second compute instance of instance 0's GPU instance.
+SHARED_MIG = MIG | {"nvml.0.1.gpu_instance": 0}
+SHARED_MIG |= {f"nvml.0.1.{key}": MIG[f"nvml.0.0.{key}"] for key in ("total", "reserved", "used")}
 
 
 def leaves(value, path=""):
@@ -172,8 +175,8 @@ def check_device(device):
         assert part["id"].startswith(device["id"] + ".")
         check_device(part)
     if memory["total_bytes"] is not None:
-        shares = sum(part["memory"]["total_bytes"] or 0 for part in device["partitions"])
-        assert shares <= memory["total_bytes"]
+        pools = {p["memory"].get("shared_pool", p["id"]): p["memory"] for p in device["partitions"]}
+        assert sum(pool["total_bytes"] or 0 for pool in pools.values()) <= memory["total_bytes"]
 
 
 def check_machine(machine):

@@ -2,7 +2,7 @@ import json
 import os
 
 import pytest
-from machines import GIB, MIB, MIG
+from machines import GIB, MIB, MIG, SHARED_MIG
 
 TOTAL, RESERVED = 150754820096, 644939776
 NO_MEMORY = {"nvml.0.fail.nvmlDeviceGetMemoryInfo_v2": 3, "nvml.0.fail.nvmlDeviceGetMemoryInfo": 3}
@@ -99,6 +99,19 @@ def test_mig_instances_are_partitions(fake):
     assert parts == [("nvidia:0.0", 60, 10 * GIB), ("nvidia:0.2", 16, 16 * GIB)]
     assert machine.ordinals("cuda", CUDA_VISIBLE_DEVICES=uuid(0, 2)) == ["nvidia:0.2"]
     assert machine.run("pick").stdout == f"CUDA_VISIBLE_DEVICES={uuid(0, 2)}\n"
+
+
+def test_compute_instances_that_share_memory_count_once(fake, cli, tmp_path):
+    machine = fake("nvml", SHARED_MIG)
+    pools = [part["memory"].get("shared_pool") for part in machine.device("nvidia:0")["partitions"]]
+    assert pools == ["nvidia:0.0", "nvidia:0.0", None]
+    assert "nvidia:0.1: the same memory as nvidia:0.0" in machine.run("memory").stdout
+    assert machine.run("pick", "-n2").stdout.endswith(f"={uuid(0, 2)},{uuid(0, 0)}\n")
+    second = machine.run("pick", env={"CUDA_VISIBLE_DEVICES": uuid(0, 1)})
+    assert second.stdout.endswith(f"={uuid(0, 1)}\n")
+    machine.run("snapshot", "-o", tmp_path / "saved")
+    refusal = cli("pick", "-n3", "--snapshot", tmp_path / "saved", status=1).stderr
+    assert "nvidia:0.1: shares its memory" in refusal
 
 
 def test_ids_follow_pci_order_and_links_name_them(fake):

@@ -5,7 +5,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from machines import GIB, MIG, check_machine
+from machines import GIB, MIG, SHARED_MIG, check_machine
 from viewing import request, series, until
 
 GPU = '{device="nvidia:0",vendor="nvidia"}'
@@ -24,6 +24,12 @@ def test_json_and_metrics_agree(serve, nvml):
     assert found["partition_memory_free_bytes" + GPU[:-1] + ',partition="nvidia:0.0"}'] == 10 * GIB
     assert found['backend_up{backend="nvidia"}'] == 1
     assert found['backend_present{backend="ascend"}'] == 0
+
+
+def test_a_sum_counts_shared_memory_once(serve, nvml):
+    nvml.script(SHARED_MIG)
+    found = series(serve(env=nvml.env).port)
+    assert sum(v for name, v in found.items() if "partition_memory_total" in name) == 86 * GIB
 
 
 def test_simulated_series_say_so_and_unknown_values_have_none(serve):

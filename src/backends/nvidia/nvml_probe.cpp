@@ -62,6 +62,7 @@ NvmlProbe::NvmlProbe(const nvml::Library& api, nvml::Handle handle, const NvmlPr
   if (parent != nullptr) {
     identity.pci = parent->identity.pci;
     identity.pci_id = parent->identity.pci_id;
+    pool = number(NVML_CALL(nvmlDeviceGetGpuInstanceId));
     return;
   }
   read_pci();
