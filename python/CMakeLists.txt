@@ -40,8 +40,6 @@ add_custom_target(
   DEPENDS accelscope_python)
 
 if(SKBUILD)
-  # The wheel takes this component alone, and so nothing that a fetched library would install.
-  set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME python)
   install(TARGETS accelscope_python LIBRARY DESTINATION accelscope)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/include DESTINATION accelscope)
   add_dependencies(accelscope_python ${ACCELSCOPE_COMMANDS})

@@ -18,7 +18,7 @@ target_link_libraries(accelscope-live PRIVATE accelscope_commands ${CURSES_LIBRA
 if(HTTPLIB_FOUND)
   target_link_libraries(accelscope-live PRIVATE PkgConfig::HTTPLIB)
 else()
-  accelscope_fetch(httplib yhirose/cpp-httplib v0.18.7 SOURCE_SUBDIR headers-only)
+  accelscope_fetch(httplib yhirose/cpp-httplib v0.18.7)
   target_include_directories(accelscope-live SYSTEM PRIVATE ${httplib_SOURCE_DIR})
 endif()
 add_dependencies(accelscope_cli accelscope-live)
