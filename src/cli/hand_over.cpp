@@ -17,7 +17,9 @@ namespace {
   std::vector<char*> arguments(words.size() + 1);
   for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
   execv(program.c_str(), arguments.data());
-  fail(ErrorCode::unavailable, "{}: {}; this command needs that program beside accelscope",
+  fail(ErrorCode::unavailable,
+       "{}: {}; this command needs that program beside accelscope; it is built where ncurses is "
+       "installed",
        program.string(), errno_text());
 }
 
