@@ -1,5 +1,1 @@
-file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(part ${parts})
-  get_filename_component(directory ${part} DIRECTORY)
-  add_subdirectory(${directory})
-endforeach()
+accelscope_add_folders()

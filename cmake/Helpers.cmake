@@ -1,3 +1,12 @@
+# Adds each folder of the calling directory that has a CMakeLists.txt.
+macro(accelscope_add_folders)
+  file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(part ${parts})
+    get_filename_component(directory ${part} DIRECTORY)
+    add_subdirectory(${directory})
+  endforeach()
+endmacro()
+
 # Adds every .cpp file in and below the calling directory to a target.
 function(accelscope_glob_sources target)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/*.cpp)

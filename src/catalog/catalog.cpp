@@ -67,9 +67,7 @@ std::vector<const Chip*> Catalog::select(std::string_view name) const {
   if (const Chip* chip = find(name)) return {chip};
   const std::string folded = catalog::fold_name(name);
   std::vector<const Chip*> models;
-  std::vector<std::string> keys;
   for (const Chip* chip : chips()) {
-    keys.push_back(chip->key);
     const auto names_it = [&](const std::string* group) {
       return !folded.empty() && catalog::fold_name(*group) == folded;
     };
@@ -78,7 +76,7 @@ std::vector<const Chip*> Catalog::select(std::string_view name) const {
   }
   if (models.empty()) {
     fail(ErrorCode::bad_input, "no chip or architecture is named \"{}\"{}; see `accelscope chips`",
-         name, suggest(lowercase(name), keys));
+         name, suggest(lowercase(name), catalog::keys_of(chips())));
   }
   return models;
 }

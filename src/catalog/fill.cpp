@@ -35,9 +35,7 @@ void fill_names_from(const Match& match, DeviceInfo& info) {
     info.memory.unified |= match.chip->memory.unified;
     return;
   }
-  std::vector<std::string> keys;
-  keys.reserve(match.candidates.size());
-  for (const Chip* chip : match.candidates) keys.push_back(chip->key);
+  const std::vector<std::string> keys = keys_of(match.candidates);
   fill_gap(info.chip, Text(unsupported(keys.empty() ? "the catalog does not list it"
                                                     : "several models have its PCI id, such as " +
                                                           join(keys))));

@@ -57,6 +57,13 @@ Match match(const Catalog& catalog, const Clues& clues) {
   return result;
 }
 
+std::vector<std::string> keys_of(const std::vector<const Chip*>& chips) {
+  std::vector<std::string> keys;
+  keys.reserve(chips.size());
+  for (const Chip* chip : chips) keys.push_back(chip->key);
+  return keys;
+}
+
 const Chip* find_named(const std::vector<const Chip*>& chips, std::string_view name) {
   const std::string folded = fold_name(name);
   if (folded.empty()) return nullptr;

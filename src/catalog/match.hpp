@@ -27,6 +27,7 @@ struct Match {
 
 [[nodiscard]] Match match(const Catalog& catalog, const Clues& clues);
 
+[[nodiscard]] std::vector<std::string> keys_of(const std::vector<const Chip*>& chips);
 [[nodiscard]] const Chip* find_named(const std::vector<const Chip*>& chips, std::string_view name);
 
 /// How a compute mode or MIG profile cuts a chip.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/fields.hpp"
+#include "core/units.hpp"
 
 namespace accelscope {
 namespace {
@@ -48,6 +49,17 @@ std::optional<std::pair<std::uint64_t, std::uint64_t>> free_and_total(const Memo
 }
 
 MemoryUsage unknown_usage(const Unknown& why) { return {why, why, why, why}; }
+
+std::string largest_holders(const DeviceInfo& device, std::size_t most) {
+  std::string text;
+  for (const Process& process : device.processes.value_or({})) {  // Largest first.
+    if (!process.memory_bytes || most-- == 0) break;
+    text += fmt::format("; process {}{} holds {}", process.pid,
+                        process.name ? " (" + *process.name + ")" : "",
+                        format_bytes(*process.memory_bytes));
+  }
+  return text;
+}
 
 Count add(const Count& left, const Count& right) {
   if (!left || !right) return left ? right : left;

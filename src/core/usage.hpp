@@ -20,6 +20,9 @@ void settle(MemoryUsage& usage);
 
 [[nodiscard]] MemoryUsage unknown_usage(const Unknown& why);
 
+/// "; process 4411 (python) holds 64.1 GiB", for up to `most` of the device's largest processes.
+[[nodiscard]] std::string largest_holders(const DeviceInfo& device, std::size_t most);
+
 /// Derived values, unknown if a term is unknown or the result overflows.
 [[nodiscard]] Count add(const Count& left, const Count& right);
 [[nodiscard]] Count multiply(const Count& count, std::uint64_t factor);

@@ -9,6 +9,7 @@
 #include "core/fail.hpp"
 #include "core/parse.hpp"
 #include "core/units.hpp"
+#include "core/usage.hpp"
 #include "system/visibility.hpp"
 
 namespace accelscope {
@@ -73,15 +74,8 @@ std::string objection(const Candidate& candidate, std::uint64_t min_free) {
     return fmt::format("{}: free memory is unknown ({})", device.id, free.unknown().text());
   if (candidate.tokens.empty()) return device.id + ": is not visible to a runtime";
   if (*free >= min_free) return {};
-  std::string text = fmt::format("{}: needs {} but {} is free", device.id, format_bytes(min_free),
-                                 format_bytes(*free));
-  if (device.processes && !device.processes->empty() && device.processes->front().memory_bytes) {
-    const Process& largest = device.processes->front();
-    text += fmt::format("; process {}{} holds {}", largest.pid,
-                        largest.name ? " (" + *largest.name + ")" : "",
-                        format_bytes(*largest.memory_bytes));
-  }
-  return text;
+  return fmt::format("{}: needs {} but {} is free{}", device.id, format_bytes(min_free),
+                     format_bytes(*free), largest_holders(device, 1));
 }
 
 Choice make_choice(const Runtime& runtime, const std::vector<Candidate>& chosen,

@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "core/log.hpp"
 #include "core/units.hpp"
+#include "core/usage.hpp"
 #include "worker/keep.hpp"
 
 namespace accelscope::worker {
@@ -12,22 +13,6 @@ namespace {
 
 constexpr std::uint64_t kImpossibleSize = std::uint64_t{1} << 60;
 constexpr std::size_t kProcessesShown = 3;
-
-std::string largest_processes(const Device& device) {
-  std::vector<Process> processes =
-      device.info({.details = false, .sensors = false}).processes.value_or({});
-  std::erase_if(processes, [](const Process& process) { return !process.memory_bytes; });
-  std::sort(processes.begin(), processes.end(),
-            [](const Process& a, const Process& b) { return *a.memory_bytes > *b.memory_bytes; });
-  processes.resize(std::min(processes.size(), kProcessesShown));
-  std::string text;
-  for (const Process& process : processes) {
-    text += fmt::format("; process {}{} holds {}", process.pid,
-                        process.name ? " (" + *process.name + ")" : "",
-                        format_bytes(*process.memory_bytes));
-  }
-  return text;
-}
 
 }  // namespace
 
@@ -143,8 +128,9 @@ std::string Allocator::describe_holders() {
     std::string text =
         fmt::format("{} is free of {}; {}", format_bytes(free), format_bytes(total), own);
     if (total > free + held) {
-      text += fmt::format(", and other allocators and programs hold {}{}",
-                          format_bytes(total - free - held), largest_processes(device_));
+      text += fmt::format(
+          ", and other allocators and programs hold {}{}", format_bytes(total - free - held),
+          largest_holders(device_.info({.details = false, .sensors = false}), kProcessesShown));
     }
     return text;
   } catch (const Error& error) {

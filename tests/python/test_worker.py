@@ -94,13 +94,17 @@ def test_waiting_releases_the_gil_and_times_out(worker, tmp_path):
     assert future.done()
 
 
-def test_a_signal_interrupts_a_wait(worker, tmp_path):
-    worker.submit(tasks.await_file, tmp_path / "go")
+def interrupt(wait):
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
-        signal.setitimer(signal.ITIMER_REAL, 0.05)
-        worker.device_memory_info()
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        wait()
     signal.signal(signal.SIGALRM, previous)
+
+
+def test_a_signal_interrupts_a_wait(worker, tmp_path):
+    worker.submit(tasks.await_file, tmp_path / "go")
+    interrupt(worker.device_memory_info)
     (tmp_path / "go").touch()
     assert worker.committed_device_memory() == 0
 
@@ -111,11 +115,7 @@ def test_a_signal_interrupts_close(level, tmp_path):
     worker.start()
     pid = worker.pid()
     stuck = worker.submit(tasks.await_file, tmp_path / "go")
-    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    with pytest.raises(KeyboardInterrupt):
-        signal.setitimer(signal.ITIMER_REAL, 0.2)
-        worker.close()
-    signal.signal(signal.SIGALRM, previous)
+    interrupt(worker.close)
     (tmp_path / "go").touch()
     assert isinstance(stuck.exception(), errors.ClosedError)
     assert os.path.exists(f"/proc/{pid}") == (level == "chip")

@@ -16,10 +16,8 @@ namespace {
 const Chip& choose_chip(const Catalog& catalog, std::string_view name) {
   const std::vector<const Chip*> models = catalog.select(name);
   if (models.size() == 1) return *models[0];
-  std::vector<std::string> keys;
-  keys.reserve(models.size());
-  for (const Chip* model : models) keys.push_back(model->key);
-  fail(ErrorCode::bad_input, "sim:{} stands for several chips; name one of {}", name, join(keys));
+  fail(ErrorCode::bad_input, "sim:{} stands for several chips; name one of {}", name,
+       join(catalog::keys_of(models)));
 }
 
 // With no name, the first memory mode that suits the compute mode.
