@@ -22,6 +22,10 @@ ulong accelscope_clock(void) {
 #elif defined(__AMDGCN__) && !defined(__GFX11__) && !defined(__GFX12__)
 #define ACCELSCOPE_CLOCK 3
 #define accelscope_clock __builtin_amdgcn_s_memrealtime
+#elif defined(__AMDGCN__)
+#define ACCELSCOPE_CLOCK 3
+// From gfx11 on, the same counter is read by the message MSG_RTN_GET_REALTIME.
+#define accelscope_clock() __builtin_amdgcn_s_sendmsg_rtnl(0x83)
 #elif defined(__x86_64__)
 #define ACCELSCOPE_CLOCK 4
 // By LLVM's own name: the builtin has the wrong width in OpenCL C.

@@ -30,6 +30,8 @@ SPIR = ["--target=spir64", "-emit-llvm"]
         ("CL1.2", [*AMD, "-mcpu=gfx90a"], 3, "s_memrealtime"),
         ("CL2.0", [*AMD, "-mcpu=gfx942"], 3, "s_memrealtime"),
         ("CL2.0", [*AMD, "-mcpu=gfx1030"], 3, "s_memrealtime"),
+        ("CL2.0", [*AMD, "-mcpu=gfx1100"], 3, "MSG_RTN_GET_REALTIME"),
+        ("CL2.0", [*AMD, "-mcpu=gfx1201"], 3, "MSG_RTN_GET_REALTIME"),
         ("CL2.0", SPIR, 2, "clock_read_device"),
         ("CL3.0", SPIR, 2, "clock_read_device"),
     ],
