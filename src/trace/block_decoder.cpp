@@ -3,7 +3,7 @@
 namespace accelscope::trace {
 namespace {
 
-const std::uint8_t* take_plane(ByteReader& from, std::size_t size) {
+[[gnu::always_inline]] inline const std::uint8_t* take_plane(ByteReader& from, std::size_t size) {
   return reinterpret_cast<const std::uint8_t*>(from.raw(size).data());
 }
 
@@ -19,10 +19,14 @@ void BlockDecoder::decode(const BlockHeader& header, std::string_view payload,
 
   require(header.events <= columns_[column::symbol_low].left());
   source_ = get_source(columns_[column::source]);
-  has_step_high_ = columns_[column::step_high].left() != 0;
   read_symbols();
   events_.resize(std::max<std::size_t>(events_.size(), header.events));
-  read_runs(header, clock);
+  const bool step_high = columns_[column::step_high].left() != 0;
+  if (symbols_.size() > 256) {
+    step_high ? read_runs<true, true>(header, clock) : read_runs<true, false>(header, clock);
+  } else {
+    step_high ? read_runs<false, true>(header, clock) : read_runs<false, false>(header, clock);
+  }
   clock.to_host(std::span(events_).first(header.events));
 }
 
@@ -38,6 +42,7 @@ void BlockDecoder::read_symbols() {
   }
 }
 
+template <bool kManySymbols, bool kStepHigh>
 void BlockDecoder::read_runs(const BlockHeader& header, const ClockMap& clock) {
   require(columns_[column::run_flags].left() <= kMaxBlockRuns);
   runs_.resize(columns_[column::run_flags].left());
@@ -68,7 +73,7 @@ void BlockDecoder::read_runs(const BlockHeader& header, const ClockMap& clock) {
     if (length != 0) {
       start += unzigzag(columns_[column::run_start].short_number());
       const std::span events(events_.data() + used, length);
-      read_events(events, start);
+      read_events<kManySymbols, kStepHigh>(events, start);
       run.events = events;
       used += length;
     }
@@ -82,38 +87,42 @@ void BlockDecoder::read_runs(const BlockHeader& header, const ClockMap& clock) {
   require(used == header.events);
 }
 
+template <bool kManySymbols, bool kStepHigh>
 [[gnu::always_inline]] inline void BlockDecoder::read_events(std::span<Event> events,
                                                              std::uint64_t time) {
   const std::size_t count = events.size();
-  const std::size_t symbol_count = symbols_.size();
   const std::uint8_t* symbol_low = take_plane(columns_[column::symbol_low], count);
   const std::uint8_t* symbol_high =
-      symbol_count > 256 ? take_plane(columns_[column::symbol_high], count) : nullptr;
+      take_plane(columns_[column::symbol_high], kManySymbols ? count : 0);
   const std::uint8_t* step_low = take_plane(columns_[column::step_low], count - 1);
   const std::uint8_t* step_high =
-      has_step_high_ ? take_plane(columns_[column::step_high], count - 1) : nullptr;
-  Symbol* symbols = symbols_.data();
+      take_plane(columns_[column::step_high], kStepHigh ? count - 1 : 0);
+  const std::span symbols(symbols_);
+  const auto symbol_of = [&](std::size_t i) -> Symbol& {
+    const std::size_t index = symbol_low[i] | (kManySymbols ? symbol_high[i] << 8 : 0);
+    require(index < symbols.size());
+    return symbols[index];
+  };
 
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::size_t index = symbol_low[i] | (symbol_high ? symbol_high[i] << 8 : 0);
-    require(index < symbol_count);
-    Symbol& symbol = symbols[index];
-    if (i != 0) {
-      std::uint64_t code = step_low[i - 1];
-      if (step_high) {
-        code |= step_high[i - 1] << 8;
-      } else if (code == kRareStep) {
-        code = columns_[column::step_rare].number();
-      }
-      if (code == kWideStep) [[unlikely]] {
-        code = columns_[column::step_wide].number();
-      }
-      time += symbol.step += unzigzag(code);
-    }
-    std::uint32_t name = symbol.name;
+  Symbol* symbol = &symbol_of(0);
+  for (std::size_t i = 0;; ++i) {
+    std::uint32_t name = symbol->name;
     if (name == kNumericId) name |= id_ += columns_[column::id].signed_number();
-    if (has_value(symbol.kind)) symbol.value += columns_[column::value].signed_number();
-    events[i] = {static_cast<std::int64_t>(time), symbol.value, name, symbol.kind};
+    if (has_value(symbol->kind)) symbol->value += columns_[column::value].signed_number();
+    events[i] = {static_cast<std::int64_t>(time), symbol->value, name, symbol->kind};
+    if (i + 1 == count) return;
+
+    symbol = &symbol_of(i + 1);
+    std::uint64_t code = step_low[i];
+    if (kStepHigh) {
+      code |= step_high[i] << 8;
+    } else if (code == kRareStep) {
+      code = columns_[column::step_rare].number();
+    }
+    if (code == kWideStep) [[unlikely]] {
+      code = columns_[column::step_wide].number();
+    }
+    time += symbol->step += unzigzag(code);
   }
 }
 

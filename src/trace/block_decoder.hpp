@@ -29,7 +29,9 @@ class BlockDecoder {
 
  private:
   void read_symbols();
+  template <bool kManySymbols, bool kStepHigh>
   void read_runs(const BlockHeader& header, const ClockMap& clock);
+  template <bool kManySymbols, bool kStepHigh>
   void read_events(std::span<Event> events, std::uint64_t time);
 
   std::array<ByteReader, column::count> columns_;
@@ -38,7 +40,6 @@ class BlockDecoder {
   std::vector<Event> events_;
   Source source_;
   std::uint64_t id_ = 0;
-  bool has_step_high_ = false;
 };
 
 }  // namespace accelscope::trace

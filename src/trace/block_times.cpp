@@ -32,7 +32,7 @@ void SlowestBlocks::add(const Track& track, std::uint32_t sm, std::int64_t start
         grow();
         return add(track, sm, start, end);
       }
-      retire(older);
+      if (older.extent.length() > least_slow_ns_) retire(older);
       older = newer;
       newer = {place, {start, end}, sm};
       return;
@@ -43,20 +43,19 @@ void SlowestBlocks::add(const Track& track, std::uint32_t sm, std::int64_t start
 }
 
 void SlowestBlocks::retire(const Block& block) {
-  const bool full = slowest_.size() == kSlowestKept;
-  if (block.extent.empty()) return;
-  if (full && block.extent.length() <= slowest_.back().extent.length()) return;
+  if (block.extent.empty() || block.extent.length() <= least_slow_ns_) return;
   const auto same = std::find_if(slowest_.begin(), slowest_.end(),
                                  [&](const Block& other) { return other.place == block.place; });
   if (same != slowest_.end()) {
     same->extent.add(block.extent.start_ns, block.extent.end_ns);
   } else {
-    if (full) slowest_.pop_back();
+    if (slowest_.size() == kSlowestKept) slowest_.pop_back();
     slowest_.push_back(block);
   }
   std::sort(slowest_.begin(), slowest_.end(), [](const Block& a, const Block& b) {
     return std::pair(b.extent.length(), a.place) < std::pair(a.extent.length(), b.place);
   });
+  if (slowest_.size() == kSlowestKept) least_slow_ns_ = slowest_.back().extent.length();
 }
 
 std::vector<BlockStats> SlowestBlocks::finish(Launches& launches, std::int64_t trace_start_ns) {

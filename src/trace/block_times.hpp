@@ -31,6 +31,7 @@ class SlowestBlocks {
 
   std::vector<Set> sets_{1};  // A two-way cache of the recent blocks, which grows before it evicts.
   std::vector<Block> slowest_;
+  std::int64_t least_slow_ns_ = -1;  // What a block must exceed to join them.
 };
 
 /// Measures how long two scopes are open together. Its memory grows with their number.

@@ -25,8 +25,8 @@ constexpr std::int64_t kNever = INT64_MIN;
 }
 
 void Launches::add(const Run& run) {
-  if (info_.sources[run.track.source].kind != SourceKind::kernel) return;
-  if (launches_.empty() || launches_[current_].place != launch_of(run.track)) [[unlikely]] {
+  if (launches_.empty() || launches_[current_].place != launch_of(run.track)) {
+    if (info_.sources[run.track.source].kind != SourceKind::kernel) return;
     turn_to(launch_of(run.track));
   }
   Launch& launch = launches_[current_];
