@@ -8,7 +8,7 @@ using accelscope::Recorder;
 using accelscope::Timeline;
 using u64 = unsigned long long;
 
-enum class Way { bare, shared_ring, tuned_ring, scopes, reserve, repeat };
+enum class Way { bare, shared_ring, tuned_ring, scopes, reserve, repeat, loop };
 
 __device__ __forceinline__ void work(float& x) {
 #pragma unroll
@@ -60,7 +60,7 @@ __device__ __forceinline__ void turn(Sink& sink, float& x) {
 }
 
 template <Way way, int Events>
-__device__ __forceinline__ void loop(Timeline timeline, int turns, float& x) {
+__device__ __forceinline__ void run(Timeline timeline, int turns, float& x) {
   if constexpr (way <= Way::tuned_ring) {
     SharedRing<way == Way::tuned_ring> ring;
 #pragma unroll 1
@@ -71,6 +71,15 @@ __device__ __forceinline__ void loop(Timeline timeline, int turns, float& x) {
         work(x);
       }
     }
+  } else if constexpr (way == Way::loop) {
+    Recorder recorder(timeline);
+    const auto step = [&](int) { work(x); };
+    const auto first = accelscope::scoped<"first">(step);
+    const auto later = accelscope::scoped<"later">(step);
+    if constexpr (Events == 2) recorder.loop(turns, first, step);
+    if constexpr (Events == 3) recorder.loop(turns, first, step, accelscope::marked<"odd">(), step);
+    if constexpr (Events == 4) recorder.loop(turns, first, step, later, step);
+    if constexpr (Events == 6) recorder.loop(turns, first, step, later, step, later, step);
   } else if constexpr (way == Way::repeat) {
     Recorder recorder(timeline);
     recorder.repeat<Events>(turns, [&](Group& group, int) { turn<Events>(group, x); });
@@ -93,7 +102,7 @@ template <Way way, int Events>
 __device__ __forceinline__ void timed(Timeline timeline, int turns, u64* block_cycles) {
   float x = static_cast<float>(threadIdx.x);
   const u64 start = clock64();
-  loop<way, Events>(timeline, turns, x);
+  run<way, Events>(timeline, turns, x);
   const u64 cycles = clock64() - start;
   if (block_cycles != nullptr && threadIdx.x % 32 == 0)
     atomicMax(block_cycles + blockIdx.x, cycles);
@@ -119,6 +128,7 @@ KERNELS(tuned_ring)
 KERNELS(scopes)
 KERNELS(reserve)
 KERNELS(repeat)
+KERNELS(loop)
 
 extern "C" __global__ void fill_host(uint2* to, u64 count) {
   for (u64 i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {

@@ -11,7 +11,7 @@ namespace {
 using u64 = unsigned long long;
 
 constexpr int kEventsPerWarp = 12'288;
-constexpr std::array kWays{"shared_ring", "scopes", "reserve", "repeat", "tuned_ring"};
+constexpr std::array kWays{"shared_ring", "scopes", "reserve", "repeat", "loop", "tuned_ring"};
 
 // The median block's cycles for each event, as the median of three launches.
 double cycles_per_event(const cuda::Program& program, Session& session, const char* way, int group,
@@ -44,7 +44,7 @@ void print_row(const cuda::Program& program, Session& session, int group, unsign
     fmt::print(" {:>7.1f} {:>5.2f}x", added[i], added[i] / added[0]);
   if (group == 4 && warps <= 8) {
     fmt::print("  scopes {}, hot loop {}", verdict(added[1] <= added[0]),
-               verdict(added[3] <= added[0] / 3));
+               verdict(added[4] <= added[0] / 3));
   }
   fmt::print("\n");
 }
@@ -71,8 +71,8 @@ void measure_overhead(const cuda::Program& program, const SessionOptions& option
   Session session(options);
   fmt::print("Cycles added per event, with 256 dependent FMAs between events, on every SM\n");
   fmt::print(
-      "warps/SM group    bare shared ring         scopes        reserve          repeat     tuned "
-      "ring\n");
+      "warps/SM group    bare shared ring         scopes        reserve          repeat           "
+      "loop     tuned ring\n");
   for (const unsigned warps : {4, 8}) {
     for (const int group : {4, 2, 3, 6}) print_row(program, session, group, warps);
   }

@@ -8,7 +8,8 @@
 //     auto scope = recorder.scope<"work">();
 //   }
 
-#include "recorder/events.hpp"
+#include "recorder/loop.hpp"
+#include "recorder/steps.hpp"
 #include "timeline.hpp"
 
 namespace accelscope {
@@ -23,7 +24,6 @@ constexpr bool kRecorderEnabled = true;
 #endif
 
 class Group;
-class InlinePtx;
 
 /// Make one in each thread, once in a launch, and pass it on by reference. The lowest lane that
 /// makes it gets the warp's ring; events that only other lanes reach take a slower, lossless way.
@@ -31,15 +31,18 @@ class Recorder : public recording::Events<Recorder> {
  public:
   ACCELSCOPE_INLINE explicit Recorder(Timeline timeline) : handle_(timeline.handle) {
     if (!kRecorderEnabled || handle_ == 0) return;
-    const protocol::u32 block_ordinal = recording::selected_ordinal(recording::control_of(handle_));
-    if (block_ordinal == recording::kUnselected) return;
-    cursor_ = recording::open_track(handle_, block_ordinal);
+    const auto owner = recording::Owner::of(recording::Team::present());
+    const protocol::u32 ordinal =
+        recording::selected_ordinal(recording::control_of(handle_), owner);
+    if (ordinal == recording::kUnselected) return;
+    cursor_ = recording::open_track(handle_, ordinal, owner);
+    if (!owner.team.leads()) cursor_.limit = 0;
     rivals_ = warp::lanes_below();
   }
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
 
-  ACCELSCOPE_INLINE ~Recorder() { send_if(has_ring() || lost_ != 0, recording::kLeave); }
+  ACCELSCOPE_INLINE ~Recorder() { send_if(cursor_.has_ring() || lost_ != 0, recording::kLeave); }
 
   /// For hot code: tests for room once, so that the group's events need no branch.
   /// An event takes one word, or two if it has a value or an id above 65,535.
@@ -51,77 +54,95 @@ class Recorder : public recording::Events<Recorder> {
   template <unsigned Words, class Index, class Body>
   ACCELSCOPE_INLINE void repeat(Index count, Body&& body);
 
+  /// The fastest way, for loops whose turns all have the same events: runs the steps in order, for
+  /// i from 0 to `count` - 1. A step is `scoped(name, steps...)`, `marked(name)` or a callable that
+  /// takes i. It needs as many lanes as a turn has events, all with the same `count`.
+  template <class Index, class... Steps>
+  ACCELSCOPE_INLINE void loop(Index count, Steps... steps);
+
   /// Sends this warp's events to the host now.
-  ACCELSCOPE_INLINE void flush() { send_if(has_ring() || lost_ != 0, recording::kMakeRoom); }
+  ACCELSCOPE_INLINE void flush() {
+    send_if(cursor_.has_ring() || lost_ != 0, recording::kMakeRoom);
+  }
 
  private:
   friend Group;
-  friend InlinePtx;
   friend recording::Events<Recorder>;
   friend Scope<Recorder>;
 
   ACCELSCOPE_INLINE Group reserve_words(unsigned words);
 
-  ACCELSCOPE_INLINE bool leads() const {
-    return kRecorderEnabled && (warp::active() & rivals_) == 0;
-  }
-  ACCELSCOPE_INLINE bool has_ring() const { return (cursor_.limit & 1) != 0; }
-  ACCELSCOPE_INLINE bool is_full() const {
-    return static_cast<protocol::u32>(cursor_.next) >= cursor_.limit;
-  }
-
-  // An old anchor makes the next test for room fail. Testing it at once would stall on the clock.
-  ACCELSCOPE_INLINE void note_time(protocol::u64 now) {
-    const bool old = static_cast<protocol::u32>(now) - cursor_.anchored >= protocol::kAnchorCycles;
-    cursor_.limit = old ? cursor_.limit & 1 : cursor_.limit;
-  }
-
-  ACCELSCOPE_INLINE void send(recording::Entry entry, protocol::u32 request,
-                              protocol::u32 together) {
-    auto* next = reinterpret_cast<protocol::u64*>(has_ring() ? cursor_.next : 0);
-    cursor_ = recording::slow_path(handle_, next, entry, request, together);
+  ACCELSCOPE_INLINE void drop_if(bool wanted, double events) const {
+    warp::add_if(wanted, &recording::control_of(handle_)->dropped, events);
   }
 
   ACCELSCOPE_INLINE void send_if(bool wanted, recording::Request request) {
-    if (!kRecorderEnabled) return;
+    if (!kRecorderEnabled || looping_) return;
     const protocol::u32 together = warp::active();
     if (ACCELSCOPE_UNLIKELY(warp::any(together, wanted))) {
-      if (lost_ != 0) warp::add(&recording::control_of(handle_)->dropped, lost_);
+      drop_if(lost_ != 0, lost_);
       lost_ = 0;
-      send({}, request, together);
+      cursor_ = recording::slow_path(handle_, cursor_, request, 0, 0);
     }
   }
 
-  // Sending is kept out of the span: its end is stamped before, and all else after.
-  ACCELSCOPE_INLINE void emit(bool mine, recording::Entry entry, bool extended, bool ending,
-                              protocol::u32 request = recording::kRecord) {
-    if (!kRecorderEnabled) return;
+  // Sending is kept out of a span: its end is stamped before, and all else after.
+  ACCELSCOPE_INLINE void make_room(bool mine, recording::Entry entry, bool extended, bool ending) {
+    using namespace recording;
+    const u32 request = entry.tag | kRecord | (ending ? kEnding : kMakeRoom);
+    const u32 as_helper = ending ? kIfFull : kMakeRoom;
+    cursor_ = slow_path(handle_, cursor_, mine ? request : as_helper, extended ? entry.payload : 0,
+                        ending ? warp::cycles() : 0);
+  }
+
+  struct RoomTest {
+    bool mine;
+    bool lacks_room;
+  };
+  using Begun = RoomTest;
+
+  ACCELSCOPE_INLINE RoomTest test_room() const {
     const protocol::u32 together = warp::active();
-    bool staged = mine && !is_full();
-    if (ACCELSCOPE_UNLIKELY(warp::any(together, mine && !staged))) {
-      entry.ended = ending ? warp::cycles() : 0;
-      send(entry, mine ? request | (ending ? recording::kEnding : 0U) : 0U, together);
-      staged = !ending && mine && !is_full();
-    }
-    const protocol::u64 now = warp::cycles();
-    const protocol::u32 bytes = extended ? 16 : 8;
-    // Advancing first spares a wait for the store to read its address.
-    cursor_.next = warp::advance_if(staged, cursor_.next, bytes);
-    stage(staged, cursor_.next - bytes, now, entry, extended);
-    note_time(now);
+    const bool mine = (together & rivals_) == 0;
+    return {mine, warp::any(together, mine && cursor_.is_full())};
   }
 
-  ACCELSCOPE_INLINE static void stage(bool wanted, protocol::u64 at, protocol::u64 now,
-                                      recording::Entry entry, bool extended) {
-    warp::stage_if(wanted, at, warp::stamp(now, entry.tag));
-    if (extended) warp::stage_if(wanted, at + 8, entry.payload);
+  ACCELSCOPE_INLINE void append(RoomTest test, recording::Entry entry, bool extended, bool ending,
+                                bool notes_time) {
+    if (looping_) return drop_if(test.mine, 1);
+    if (ACCELSCOPE_UNLIKELY(test.lacks_room)) make_room(test.mine, entry, extended, ending);
+    const protocol::u64 now = cursor_.append_if(test.mine, entry, extended);
+    if (notes_time) cursor_.note_time(now);
+  }
+
+  ACCELSCOPE_INLINE void emit(recording::Entry entry, bool extended, bool ending) {
+    if (kRecorderEnabled) append(test_room(), entry, extended, ending, true);
+  }
+
+  // If the beginning finds room at once, its lane has a ring and does not flush each event. Then
+  // the end may go beyond the limit, and needs no test.
+  ACCELSCOPE_INLINE Begun begin_scope(recording::Entry entry, bool extended) {
+    if (!kRecorderEnabled) return {};
+    const RoomTest test = test_room();
+    append(test, entry, extended, false, false);
+    open_ends_ += extended ? 2 : 1;
+    return {test.mine, test.lacks_room || open_ends_ > protocol::kMaxOpenEnds};
+  }
+
+  ACCELSCOPE_INLINE void end_scope(recording::Entry entry, bool extended, Begun begun) {
+    if (!kRecorderEnabled) return;
+    open_ends_ -= extended ? 2 : 1;
+    append(begun, entry, extended, true, true);
   }
 
   protocol::u64 handle_;
   recording::Cursor cursor_{0, 0, 0};
   protocol::u32 rivals_ = ~0U;  // Lanes that record in this one's place; all, when it is off.
   protocol::u32 lost_ = 0;      // Events that groups could not keep.
-  protocol::u32 reserved_ = 0;  // A constant at each place in the code, so it takes no register.
+  // These are constants at each place in the code, so they take no register.
+  protocol::u32 reserved_ = 0;
+  protocol::u32 open_ends_ = 0;
+  bool looping_ = false;  // A page is open, and nothing else can go to the ring.
 };
 
 /// Room for a few events. Those beyond it, or from a lane with no ring, are counted as dropped.
@@ -141,18 +162,45 @@ class [[nodiscard]] Group : public recording::Events<Group> {
     recorder_.reserved_ += words_;
   }
 
-  ACCELSCOPE_INLINE bool leads() const { return recorder_.leads(); }
-
   // Every lane advances, so that a run of events compiles to stores at fixed offsets.
-  ACCELSCOPE_INLINE void emit(bool mine, recording::Entry entry, bool extended, bool /*ending*/) {
-    if (!kRecorderEnabled) return;
+  // Returns whether there was room.
+  ACCELSCOPE_INLINE bool stage(recording::Entry entry, bool extended) {
     const unsigned words = extended ? 2 : 1;
     const bool fits = words <= left_;
-    const bool kept = fits && recorder_.has_ring();
-    Recorder::stage(kept, recorder_.cursor_.next, warp::cycles(), entry, extended);
+    recording::Cursor& cursor = recorder_.cursor_;
+    recording::stage_if(fits && cursor.has_ring(), cursor.next, warp::cycles(), entry, extended,
+                        cursor.anchored);
     left_ -= fits ? words : 0;
-    recorder_.cursor_.next += fits ? words * 8 : 0;
-    recorder_.lost_ = warp::increment_if(mine && !kept, recorder_.lost_);
+    cursor.next += fits ? words * 8 : 0;
+    return fits;
+  }
+
+  ACCELSCOPE_INLINE void count_if_lost(bool fitted, protocol::u32 together, unsigned events) {
+    const bool kept = fitted && recorder_.cursor_.has_ring();
+    recorder_.lost_ =
+        warp::add_if((together & (kept ? ~0U : recorder_.rivals_)) == 0, recorder_.lost_, events);
+  }
+
+  ACCELSCOPE_INLINE void emit(recording::Entry entry, bool extended, bool /*ending*/) {
+    if (kRecorderEnabled) count_if_lost(stage(entry, extended), warp::active(), 1);
+  }
+
+  struct Begun {
+    protocol::u32 together;
+    bool fitted;
+  };
+
+  ACCELSCOPE_INLINE Begun begin_scope(recording::Entry entry, bool extended) {
+    if (!kRecorderEnabled) return {};
+    const bool fitted = stage(entry, extended);
+    return {warp::active(), fitted};
+  }
+
+  ACCELSCOPE_INLINE void end_scope(recording::Entry entry, bool extended, Begun begun) {
+    if (!kRecorderEnabled) return;
+    const bool fitted = stage(entry, extended);
+    count_if_lost(begun.fitted, begun.together, fitted == begun.fitted ? 2 : 1);
+    if (fitted != begun.fitted) count_if_lost(fitted, begun.together, 1);
   }
 
   Recorder& recorder_;
@@ -161,13 +209,14 @@ class [[nodiscard]] Group : public recording::Events<Group> {
 };
 
 ACCELSCOPE_INLINE Group Recorder::reserve_words(unsigned words) {
-  send_if((has_ring() && is_full()) || lost_ > protocol::kCursorMask, recording::kMakeRoom);
+  send_if((cursor_.has_ring() && cursor_.is_full()) || lost_ > protocol::kCursorMask,
+          recording::kMakeRoom);
   if (kRecorderEnabled) {
     // Using the top bit keeps the read 64 bits wide. A narrow one takes 25 cycles.
     const protocol::u64 now = warp::cycles();
-    note_time(now + (now >> 63));
+    cursor_.note_time(now + (now >> 63));
   }
-  const unsigned granted = reserved_ + words <= protocol::kMaxReserved ? words : 0;
+  const unsigned granted = !looping_ && reserved_ + words <= protocol::kMaxReserved ? words : 0;
   return {*this, granted, granted};
 }
 
@@ -180,8 +229,8 @@ ACCELSCOPE_INLINE Group Recorder::reserve() {
 template <unsigned Words, class Index, class Body>
 ACCELSCOPE_INLINE void Recorder::repeat(Index count, Body&& body) {
   static_assert(Words > 0 && Words <= 32, "a turn holds 1 to 32 words");
-  // A quarter of the room is left for groups inside the loop.
-  const unsigned fitting = (protocol::kMaxReserved - reserved_) * 3 / 4 / Words;
+  // Some room is left for groups inside the loop.
+  const unsigned fitting = (protocol::kMaxReserved - reserved_) * 7 / 10 / Words;
   const unsigned turns = fitting != 0 ? fitting : 1;
   for (Index i = 0; i < count;) {
     const Group room = reserve_words(turns * Words);
@@ -193,6 +242,34 @@ ACCELSCOPE_INLINE void Recorder::repeat(Index count, Body&& body) {
       body(group, i);
     } while (++i < stop);
   }
+}
+
+template <class Index, class... Steps>
+ACCELSCOPE_INLINE void Recorder::loop(Index count, Steps... steps) {
+  using namespace recording;
+  Step<decltype(in_order(steps...))> turn{in_order(steps...)};
+  constexpr u32 kWords = decltype(turn)::kEvents;
+  static_assert(kWords > 0 && kWords <= 32, "a turn holds 1 to 32 events");
+  if (!kRecorderEnabled) {
+    NoRow none;
+    for (Index i = 0; i < count; ++i) turn.run(none, 0, i);
+    return;
+  }
+
+  send_if(cursor_.has_ring() && !cursor_.is_empty(), kMakeRoom);
+  const Team present = Team::present();
+  const u32 owners = present.ballot(cursor_.has_ring());
+  const bool same_count = present.ballot(count != static_cast<Index>(present.agreed(static_cast<u64>(count)))) == 0;
+  const bool kept = !looping_ && owners != 0 && same_count && Row<kWords>(present).turns() != 0;
+  const bool is_on = rivals_ != ~0U;
+  drop_if(!kept && is_on && present.leads() && count > 0, static_cast<double>(count) * kWords);
+
+  const Team team = kept ? present.led_by(warp::lowest(owners)) : present;
+  Staging* staging = staging_of(reinterpret_cast<u64*>(team.agreed(cursor_.next)));
+  const bool was_looping = looping_;
+  looping_ = true;
+  run_loop(turn, count, handle_, kept ? staging : nullptr, team);
+  looping_ = was_looping;
 }
 
 }  // namespace enabled or disabled

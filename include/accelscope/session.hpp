@@ -44,9 +44,9 @@ struct SessionOptions {
   std::chrono::milliseconds keep_last{0};
   std::uint64_t keep_bytes = 1ULL << 30;
 
-  /// Words that a warp gathers before it sends them, from 1 to 360.
-  std::uint32_t batch_words = 360;
-  /// Pinned host memory for each resident warp: a power of two from 2 KiB to 4 MiB.
+  /// Words that a warp gathers before it sends them, from 1 to 640.
+  std::uint32_t batch_words = 640;
+  /// Pinned host memory for each resident warp: a power of two from 4 KiB to 4 MiB.
   std::uint32_t ring_bytes = 16 * 1024;
   /// 0 chooses from the number of CPUs.
   std::uint32_t drain_threads = 0;

@@ -535,7 +535,7 @@ class HostScope:
 class Session:
     """Receives the events of kernels while they run."""
 
-    def __init__(self, path: str | os.PathLike | None = None, *, device: accelscope._selector.DeviceLike = '', warp_mask: int = 4294967295, first_block: int = 0, block_count: int | None = None, block_stride: int = 1, timeout: float = 10.0, flush_each_event: bool = False, batch_words: int = 360, ring_bytes: int = 16384, drain_threads: int = 0, bursts: bool = False, keep_last: float = 0.0, keep_bytes: int = 1073741824) -> None: ...
+    def __init__(self, path: str | os.PathLike | None = None, *, device: accelscope._selector.DeviceLike = '', warp_mask: int = 4294967295, first_block: int = 0, block_count: int | None = None, block_stride: int = 1, timeout: float = 10.0, flush_each_event: bool = False, batch_words: int = 640, ring_bytes: int = 16384, drain_threads: int = 0, bursts: bool = False, keep_last: float = 0.0, keep_bytes: int = 1073741824) -> None: ...
 
     def timeline(self) -> int:
         """The handle to pass to kernels, as a 64-bit integer."""

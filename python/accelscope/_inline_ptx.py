@@ -19,7 +19,7 @@ _KIND_SHIFT = 19
 _KERNELS = {
     EventKind.BEGIN: "begin_scope",
     EventKind.END: "end_scope",
-    EventKind.INSTANT: "event",
+    EventKind.INSTANT: "plain_event",
     EventKind.ASYNC_END: "ending_with_value",
 }
 
@@ -60,7 +60,7 @@ def open_recorder() -> str:
     """Declares the state for the rest of the kernel. Operand 1 is the handle."""
     return (
         ".reg .b64 accelscope_handle, accelscope_next;\n"
-        ".reg .b32 accelscope_limit, accelscope_anchored, accelscope_rivals;\n"
+        ".reg .b32 accelscope_limit, accelscope_anchored; .reg .pred accelscope_old;\n"
         "mov.b64 accelscope_handle, $1;\n" + _bodies()["open_recorder"]
     )
 

@@ -48,8 +48,8 @@ class CpuTarget final : public Target {
   }
 
   const RingPool& open(const PoolShape& shape, const Control& settings) override {
-    auto* staging = static_cast<Staging*>(
-        map_zeros(shape.rings() * sizeof(Staging) + kNameSlots * sizeof(u32)));
+    void* memory = map_zeros((shape.rings() + 1) * sizeof(Staging) + kNameSlots * sizeof(u32));
+    Staging* staging = first_staging_in(reinterpret_cast<u64>(memory));
     if (shape.bursts) twins_ = static_cast<u64*>(map_zeros(shape.slot_bytes()));
     pool_.emplace(shape, map_zeros(RingPool::bytes_for(shape)));
     for (u32 ring = 0; ring < shape.rings(); ++ring)
@@ -72,10 +72,10 @@ class CpuTarget final : public Target {
     const std::lock_guard lock(sweep_mutex_);
     for (u32 ring = 0; twins_ != nullptr && ring < pool_->shape().rings(); ++ring) {
       Staging* staging = control_.staging + ring;
-      if (!recording::try_claim(staging)) continue;
+      if (!recording::try_claim(staging, {1, 0})) continue;
       recording::forward_burst(staging);
       warp::store_shared(staging->ring.head_hint, staging->ring.cursors.head);
-      recording::commit_packet(staging, kLastPacket);
+      recording::commit_packet(staging, 0, true);
     }
   }
 

@@ -126,18 +126,17 @@ class CudaTarget final : public Target {
     cuda::check(api_.cuMemAlloc_v2(&device_memory_, bytes),
                 fmt::format("allocating {} bytes for staging", bytes));
     cuda::check(api_.cuMemsetD8Async(device_memory_, 0, bytes, stream_), "setting up the rings");
-    const cuda::Address staging =
-        (device_memory_ + kStagingBytes - 1) / kStagingBytes * kStagingBytes;
-    control.staging = reinterpret_cast<Staging*>(staging);
+    control.staging = first_staging_in(device_memory_);
     control.name_hashes = reinterpret_cast<u32*>(control.staging + rings);
     control.launches = reinterpret_cast<u64*>(control.name_hashes + kNameSlots);
     control.witnesses = reinterpret_cast<u32*>(control.launches + kLaunchSlots);
 
-    staging_ = staging;
+    staging_ = reinterpret_cast<cuda::Address>(control.staging);
     if (pool_->shape().bursts) {
       const std::size_t twin_bytes = pool_->shape().slot_bytes();
       cuda::check(api_.cuMemAlloc_v2(&twins_, twin_bytes),
                   fmt::format("allocating {} bytes for bursts", twin_bytes));
+      cuda::check(api_.cuMemsetD8Async(twins_, 0, twin_bytes, stream_), "setting up the rings");
       sweeper_.emplace();
     }
 
@@ -146,7 +145,7 @@ class CudaTarget final : public Target {
       states[ring] = pool_->initial_state(ring, reinterpret_cast<u64*>(twins_));
     cuda::Copy2D copy;
     copy.from = {.kind = cuda::kHostMemory, .host = states.data(), .pitch = sizeof(RingState)};
-    copy.to = {.kind = cuda::kDeviceMemory, .device = staging, .pitch = kStagingBytes};
+    copy.to = {.kind = cuda::kDeviceMemory, .device = staging_, .pitch = kStagingBytes};
     copy.row_bytes = sizeof(RingState);
     copy.rows = rings;
     cuda::check(api_.cuMemcpy2DAsync_v2(&copy, stream_), "setting up the rings");

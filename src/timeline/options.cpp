@@ -16,11 +16,11 @@ void validate(const SessionOptions& options) {
   const auto require = [](bool holds, std::string_view rule) {
     if (!holds) fail(ErrorCode::bad_input, "session options: {}", rule);
   };
-  require(std::has_single_bit(options.ring_bytes) && options.ring_bytes >= 2048 &&
+  require(std::has_single_bit(options.ring_bytes) && options.ring_bytes >= 4096 &&
               options.ring_bytes <= 4 << 20,
-          "ring_bytes must be a power of two from 2 KiB to 4 MiB");
+          "ring_bytes must be a power of two from 4 KiB to 4 MiB");
   require(options.batch_words >= 1 && options.batch_words <= kMaxBatch,
-          "batch_words must be from 1 to 360");
+          "batch_words must be from 1 to 640");
   require(!(options.bursts && options.flush_each_event),
           "bursts hold events back, so they exclude flush_each_event");
   require(options.keep_last.count() == 0 || options.path.empty(),
@@ -41,7 +41,7 @@ Control settings_from(const SessionOptions& options) {
   settings.block_count = std::min<u64>(options.block_count, ~u64{0} - options.first_block);
   settings.block_stride = options.block_stride;
   // The largest packet must fit in the ring.
-  const u32 room = options.ring_bytes / sizeof(u64) - kHeaderWords - kMaxReserved - 12;
+  const u32 room = options.ring_bytes / sizeof(u64) - kHeaderWords - kMaxExcess;
   settings.batch = options.flush_each_event ? 0 : std::min(options.batch_words, room);
   settings.timeout = waits_for_ever(options)
                          ? kWaitForever

@@ -29,13 +29,12 @@ protocol::RingState RingPool::initial_state(u32 ring, u64* twins) const {
   state.slots = slots(ring);
   state.head_hint = head_hint(ring);
   state.ring_words = shape_.ring_words;
-  state.roams = ring >= shape_.home_rings() ? 1 : 0;
+  state.home_sm = ring < shape_.home_rings() ? ring / shape_.warps_per_sm : protocol::kRoams;
   state.hint_words = shape_.ring_words / 8;
   if (shape_.bursts) {
     state.host_slots = state.slots;
     state.slots = twins + std::size_t{ring} * shape_.ring_words;
     state.hint_words = ~0U;
-    state.roams = 1;  // A sweep may take the ring from any SM.
   }
   return state;
 }

@@ -35,6 +35,12 @@ class Target {
   [[nodiscard]] virtual std::optional<trace::ClockSync> sync_clock() = 0;
 };
 
+/// A record's address leads to its staging area, which must so be aligned to its size.
+[[nodiscard]] inline protocol::Staging* first_staging_in(u64 address) {
+  constexpr u64 kSize = protocol::kStagingBytes;
+  return reinterpret_cast<protocol::Staging*>((address + kSize - 1) / kSize * kSize);
+}
+
 /// Completes a control block with what the pool decides.
 [[nodiscard]] inline protocol::Control control_for(protocol::Control settings,
                                                    const RingPool& pool) {

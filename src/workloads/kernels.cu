@@ -3,6 +3,7 @@
 #include "workloads/numbered_events.hpp"
 
 using namespace accelscope::workloads;
+using accelscope::scoped;
 
 extern "C" __global__ void numbered(accelscope::Timeline timeline, unsigned long long total) {
   const unsigned warp = (blockIdx.x * blockDim.x + threadIdx.x) / 32;
@@ -10,7 +11,7 @@ extern "C" __global__ void numbered(accelscope::Timeline timeline, unsigned long
 }
 
 // c = a b for square matrices. Each thread of a 16 by 16 block computes 8 by 8 outputs.
-extern "C" __global__ void __launch_bounds__(256)
+extern "C" __global__ void __launch_bounds__(256, 2)
     matmul(const float* a, const float* b, float* c, unsigned n, accelscope::Timeline timeline) {
   constexpr unsigned kEach = kTile / 16;
   __shared__ float a_tile[kTile][kDepth + 1];
@@ -22,29 +23,25 @@ extern "C" __global__ void __launch_bounds__(256)
 
   accelscope::Recorder recorder(timeline);
   auto whole_tile = recorder.scope<"tile">();
-  recorder.repeat<6>(n / kDepth, [&](accelscope::Group& group, unsigned step) {
-    {
-      auto scope = group.scope<"load">();
-      for (unsigned i = thread; i < kTile * kDepth; i += 256) {
-        a_tile[i / kDepth][i % kDepth] = a[(top + i / kDepth) * n + step * kDepth + i % kDepth];
-        b_tile[i / kTile][i % kTile] = b[(step * kDepth + i / kTile) * n + left + i % kTile];
-      }
-      __syncthreads();
+  const auto load = [&](unsigned step) {
+    for (unsigned i = thread; i < kTile * kDepth; i += 256) {
+      a_tile[i / kDepth][i % kDepth] = a[(top + i / kDepth) * n + step * kDepth + i % kDepth];
+      b_tile[i / kTile][i % kTile] = b[(step * kDepth + i / kTile) * n + left + i % kTile];
     }
-    {
-      auto scope = group.scope<"multiply">();
+    __syncthreads();
+  };
+  const auto multiply = [&](unsigned /*step*/) {
 #pragma unroll 4
-      for (unsigned k = 0; k < kDepth; ++k) {
-        for (unsigned y = 0; y < kEach; ++y) {
-          for (unsigned x = 0; x < kEach; ++x) {
-            sums[y][x] += a_tile[y * 16 + threadIdx.y][k] * b_tile[k][x * 16 + threadIdx.x];
-          }
+    for (unsigned k = 0; k < kDepth; ++k) {
+      for (unsigned y = 0; y < kEach; ++y) {
+        for (unsigned x = 0; x < kEach; ++x) {
+          sums[y][x] += a_tile[y * 16 + threadIdx.y][k] * b_tile[k][x * 16 + threadIdx.x];
         }
       }
     }
-    auto scope = group.scope<"barrier">();
-    __syncthreads();
-  });
+  };
+  recorder.loop(n / kDepth, scoped<"load">(load), scoped<"multiply">(multiply),
+                scoped<"barrier">([](unsigned /*step*/) { __syncthreads(); }));
 
   auto scope = recorder.scope<"store">();
   for (unsigned y = 0; y < kEach; ++y) {

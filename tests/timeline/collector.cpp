@@ -1,5 +1,7 @@
 #include "collector.hpp"
 
+#include "spins.hpp"
+
 namespace accelscope::test {
 
 Collector::Collector(SessionOptions options, const timeline::Overrides& overrides)
@@ -14,6 +16,7 @@ Collector::Collector(SessionOptions options, const timeline::Overrides& override
           track.dropped += run.dropped;
           track.stall_ns += run.stall_ns;
           track.flow = run.flow;
+          track.ended = run.last;
         };
         return std::make_shared<timeline::SessionCore>(options, overrides);
       }()) {}
@@ -50,6 +53,23 @@ bool Collector::all_numbered(std::size_t events_each) const {
     }
   }
   return !tracks.empty();
+}
+
+bool Collector::all_scopes_span_their_spins(unsigned turns) const {
+  for (const auto& [key, track] : tracks) {
+    if (track.events.size() != 2 * turns) return false;
+    for (std::size_t turn = 0; turn < turns; ++turn) {
+      const std::int64_t took = track.events[2 * turn + 1].time_ns - track.events[2 * turn].time_ns;
+      if (took < static_cast<std::int64_t>(spin_ns(turn) * 9 / 10)) return false;
+    }
+  }
+  return !tracks.empty();
+}
+
+std::string spelling_of_loop(unsigned turns) {
+  std::string text = "+all";
+  for (unsigned turn = 0; turn < turns; ++turn) text += " +outer +inner -inner -outer !done";
+  return text + " -all";
 }
 
 }  // namespace accelscope::test

@@ -27,6 +27,7 @@ class Collector {
     std::uint64_t dropped = 0;
     std::uint64_t flow = 0;
     std::int64_t stall_ns = 0;
+    bool ended = false;
   };
 
   /// A callback in `options` runs first, and may slow the drain down.
@@ -39,6 +40,8 @@ class Collector {
   [[nodiscard]] std::size_t launches() const;
   /// Every track holds the instants 0, 1, 2 and so on, in time order.
   [[nodiscard]] bool all_numbered(std::size_t events_each) const;
+  /// Every track holds the scopes of `record_spins`, none shorter than its spin.
+  [[nodiscard]] bool all_scopes_span_their_spins(unsigned turns) const;
 
  private:
   std::mutex mutex_;
@@ -47,6 +50,9 @@ class Collector {
   std::map<Key, Recorded> tracks;  ///< Read it after the session is flushed or closed.
   Session session;
 };
+
+/// What `record_loop` records.
+[[nodiscard]] std::string spelling_of_loop(unsigned turns);
 
 /// Holds the drain threads until it is opened.
 class Gate {

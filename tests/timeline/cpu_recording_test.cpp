@@ -1,6 +1,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <bit>
 #include <thread>
 
@@ -8,6 +9,7 @@
 #include "collector.hpp"
 #include "core/input_file.hpp"
 #include "every_kind.hpp"
+#include "spins.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 
@@ -72,7 +74,8 @@ TEST(CpuRecording, EventsBeyondAGroupAreCountedAsDropped) {
     Recorder recorder(got.session.timeline());
     Group group = recorder.reserve<2>();
     for (unsigned i = 0; i < 1000; ++i) group.instant(i);
-    const Group more = recorder.reserve<64>();
+    const std::array more{recorder.reserve<64>(), recorder.reserve<64>(), recorder.reserve<64>(),
+                          recorder.reserve<64>()};
     Group too_much = recorder.reserve<64>();
     too_much.instant(1);
   }
@@ -97,6 +100,70 @@ TEST(CpuRecording, HotLoopsNestWithEachOtherAndWithPlainEvents) {
   }
   EXPECT_EQ(got.session.close().dropped, 0);
   EXPECT_TRUE(got.all_numbered(150 * 201));
+}
+
+void nest(Recorder& recorder, unsigned depth) {
+  if (depth == 0) return;
+  const auto scope = recorder.scope(depth * 1000);  // The outer ones take two words.
+  nest(recorder, depth - 1);
+}
+
+TEST(CpuRecording, ScopesNestDeeperThanStagingHolds) {
+  Collector got({.device = "host"});
+  {
+    Recorder recorder(got.session.timeline());
+    nest(recorder, 1500);
+  }
+  EXPECT_EQ(got.session.close().events, 3000);
+  const auto& events = got.tracks.begin()->second.events;
+  for (std::size_t i = 0; i < 1500; ++i) {
+    ASSERT_EQ(events.at(i).name, kNumericId | (1500 - i) * 1000);
+    ASSERT_EQ(events.at(2999 - i).name, events[i].name);
+  }
+}
+
+TEST(CpuRecording, ALoopRecordsItsStepsInOrderBetweenOtherEvents) {
+  for (const unsigned turns : {0, 1, 45, 1000}) {
+    for (const bool each : {false, true}) {
+      Collector got({.device = "host", .flush_each_event = each});
+      EXPECT_EQ(record_loop(got.session.timeline(), turns), turns * (turns + 1));
+      EXPECT_EQ(got.session.close().dropped, 0);
+      EXPECT_THAT(got.spellings(), ElementsAre(Pair(spelling_of_loop(turns), 1)));
+    }
+  }
+  EXPECT_EQ(record_loop({}, 1000), 1000 * 1001);
+}
+
+TEST(CpuRecording, ALoopsScopesSpanTheirSteps) {
+  Collector got({.device = "host"});
+  record_spins(got.session.timeline(), 500);
+  got.session.close();
+  EXPECT_TRUE(got.all_scopes_span_their_spins(500));
+}
+
+TEST(CpuRecording, OtherEventsInsideALoopAreCountedAsDropped) {
+  Collector got({.device = "host"});
+  {
+    Recorder recorder(got.session.timeline());
+    recorder.loop(2, marked<"kept">(), [&](int) {
+      const auto scope = recorder.scope<"lost">();
+      recorder.reserve<1>().instant(1);
+      recorder.loop(3, marked<"lost">());
+      recorder.flush();
+    });
+  }
+  EXPECT_EQ(got.session.close().dropped, 2 * 6);
+  EXPECT_THAT(got.spellings(), ElementsAre(Pair("!kept !kept", 1)));
+}
+
+TEST(CpuRecording, ATrackEndsEvenIfNothingIsLeftToSend) {
+  Collector got({.device = "host", .flush_each_event = true});
+  mark(got.session.timeline());
+  this_thread_place().block = 1;
+  { const Recorder silent(got.session.timeline()); }
+  got.session.close();
+  ASSERT_EQ(got.tracks.size(), 1);
+  EXPECT_TRUE(got.tracks.begin()->second.ended);
 }
 
 TEST(CpuRecording, AHandleIsOffWhilePausedAndAfterItsSession) {

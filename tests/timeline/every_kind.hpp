@@ -24,4 +24,14 @@ constexpr const char* kEveryKind =
     "+outer !#7 +#2000000000 -#2000000000 !by macro copy=3 bytes=-5 depth=2 all bits=-1 copy=3 "
     "+inner -inner -outer";
 
+/// Five events a turn, which fill neither a row nor a cache line evenly.
+ACCELSCOPE_INLINE unsigned record_loop(Timeline timeline, unsigned turns) {
+  Recorder recorder(timeline);
+  const auto all = recorder.scope<"all">();
+  unsigned sum = 0;
+  const auto add = [&](unsigned turn) { sum += turn + 1; };
+  recorder.loop(turns, scoped<"outer">(add, scoped<"inner">(add)), marked(ACCELSCOPE_NAME("done")));
+  return sum;
+}
+
 }  // namespace accelscope::test

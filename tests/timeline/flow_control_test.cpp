@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "collector.hpp"
+#include "every_kind.hpp"
 #include "support/errors.hpp"
 #include "timeline/ring_reader.hpp"
 #include "workloads/numbered_events.hpp"
@@ -14,7 +15,7 @@ using workloads::record_numbered;
 
 SessionOptions tiny_rings() {
   return {
-      .device = "host", .timeout = 1h, .batch_words = 9, .ring_bytes = 2048, .drain_threads = 2};
+      .device = "host", .timeout = 1h, .batch_words = 9, .ring_bytes = 4096, .drain_threads = 2};
 }
 
 timeline::Overrides pool_of(unsigned home, unsigned spare) {
@@ -46,6 +47,39 @@ TEST(FlowControl, ASlowReaderLosesNothingAndTheWaitIsMarked) {
   EXPECT_EQ(stats.dropped, 0);
   EXPECT_GT(stats.stalls, 0);
   EXPECT_GT(got.tracks.begin()->second.stall_ns, 0);
+}
+
+TEST(FlowControl, ALoopWaitsForASlowReaderAndTheWaitIsMarked) {
+  for (const bool bursts : {false, true}) {
+    SessionOptions options = tiny_rings();
+    options.bursts = bursts;
+    options.batch_words = 100;
+    options.on_run = [](const accelscope::Run&) { std::this_thread::sleep_for(200us); };
+    Collector got(options);
+    on_threads(4, [&](unsigned) { record_loop(got.session.timeline(), 2001); });
+    EXPECT_EQ(got.session.close().dropped, 0);
+    EXPECT_TRUE(got.spellings() ==
+                (std::map<std::string, std::size_t>{{spelling_of_loop(2001), 4}}));
+    EXPECT_GT(got.tracks.begin()->second.stall_ns, 0);
+  }
+}
+
+TEST(FlowControl, ALoopCountsWhatAStoppedReaderOrALackOfRingsCosts) {
+  Gate gate;
+  SessionOptions options = tiny_rings();
+  options.timeout = 0ms;
+  options.on_run = gate.callback();
+  Collector got(options, pool_of(1, 0));
+  {
+    this_thread_place() = {.block = 7};
+    Recorder owner(got.session.timeline());
+    on_threads(1, [&](unsigned) { record_loop(got.session.timeline(), 100); });
+    owner.loop(5000, marked<"turn">());
+  }
+  gate.open();
+  const SessionStats stats = got.session.close();
+  EXPECT_GT(stats.dropped, 500);
+  EXPECT_EQ(stats.events + stats.dropped, 502 + 5000);
 }
 
 TEST(FlowControl, BurstsWaitOnTheDeviceAndOverflowWithoutLoss) {

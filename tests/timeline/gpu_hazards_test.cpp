@@ -17,7 +17,7 @@ std::string times(unsigned count, const std::string& text) {
 }
 
 TEST_F(GpuHazards, FullOccupancyAtBarriersWithTinyRingsAndASlowReader) {
-  Collector got({.ring_bytes = 2048, .drain_threads = 1});
+  Collector got({.ring_bytes = 4096, .drain_threads = 1});
   gpu->launch("numbered_at_barriers", gpu->sm_count() * 3, 1024, got.session.timeline(), 500U);
   const SessionStats stats = got.session.close();
   EXPECT_EQ(stats.events, gpu->sm_count() * 3 * 32 * 500);
@@ -127,6 +127,24 @@ TEST_F(GpuHazards, AGroupCountsWhatItsOwnerDoesNotReach) {
   gpu->launch("group_in_a_branch", 3, 32, got.session.timeline());
   EXPECT_EQ(got.session.close().dropped, 3);
   EXPECT_THAT(got.spellings(), ElementsAre(Pair("!kept", 3)));
+}
+
+TEST_F(GpuHazards, ALoopsStepsMayDivideTheWarp) {
+  Collector got({});
+  const cuda::Array<unsigned> sink(1);
+  gpu->launch("divided_loop", 20, 64, got.session.timeline(), 700U, 0U, sink.address());
+  EXPECT_EQ(got.session.close().dropped, 0);
+  EXPECT_THAT(got.spellings(), ElementsAre(Pair(times(700, "+step -step"), 40)));
+}
+
+TEST_F(GpuHazards, ALoopWithTooFewLanesOrUnevenCountsRunsAndIsCountedAsDropped) {
+  Collector got({});
+  const cuda::Array<unsigned> sum(1);
+  gpu->launch("looped", 1, 4, got.session.timeline(), 100U, sum.address());
+  EXPECT_EQ(sum.read()[0], 4 * 100 * 101);
+  gpu->launch("divided_loop", 1, 32, got.session.timeline(), 30U, 1U, sum.address());
+  EXPECT_EQ(got.session.close().dropped, 500 + 60);
+  EXPECT_THAT(got.spellings(), ElementsAre(Pair("+all -all", 1)));
 }
 
 // A trap ends the context for good, so it happens in a process of its own.

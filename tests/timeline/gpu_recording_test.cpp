@@ -22,6 +22,38 @@ TEST_F(GpuRecording, EveryKindOfEventArrivesFromBlocksOfAnyShape) {
   }
 }
 
+TEST_F(GpuRecording, LoopsRecordFromWholeAndPartialWarps) {
+  for (const unsigned turns : {0, 1, 45, 1000}) {
+    for (const SessionOptions& options :
+         {SessionOptions{}, {.flush_each_event = true}, {.bursts = true}, {.ring_bytes = 4096}}) {
+      Collector got(options);
+      const cuda::Array<unsigned> sum(1);
+      gpu->launch("looped", 10, 32 + 11, got.session.timeline(), turns, sum.address());
+      EXPECT_EQ(got.session.close().dropped, 0);
+      EXPECT_EQ(sum.read()[0], 430 * turns * (turns + 1));
+      EXPECT_TRUE(got.spellings() ==
+                  (std::map<std::string, std::size_t>{{spelling_of_loop(turns), 20}}))
+          << turns;
+    }
+  }
+}
+
+TEST_F(GpuRecording, ALoopsScopesSpanTheirSteps) {
+  Collector got({});
+  gpu->launch("spins", 4, 32 + 7, got.session.timeline(), 500U);
+  got.session.close();
+  EXPECT_TRUE(got.all_scopes_span_their_spins(500));
+}
+
+TEST_F(GpuRecording, AWholeWarpSendsFullPackets) {
+  std::atomic<unsigned> packets = 0;
+  Collector got({.on_run = [&](const accelscope::Run&) { ++packets; }});
+  gpu->launch("numbered_at_barriers", 1, 32, got.session.timeline(), 6400U);
+  got.session.close();
+  EXPECT_TRUE(got.all_numbered(6400));
+  EXPECT_LT(packets, 40);  // Ten, and one more each time that a millisecond passes.
+}
+
 TEST_F(GpuRecording, FarMoreWarpsThanRings) {
   Collector got({});
   gpu->launch("numbered", 30'000, 128, got.session.timeline(), 11U);

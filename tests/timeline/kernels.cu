@@ -1,4 +1,5 @@
 #include "every_kind.hpp"
+#include "spins.hpp"
 #include "workloads/numbered_events.hpp"
 
 using accelscope::Recorder;
@@ -8,6 +9,23 @@ using u64 = unsigned long long;
 
 KERNEL every_kind(Timeline timeline, unsigned wide_id) {
   accelscope::test::record_every_kind(timeline, wide_id);
+}
+
+KERNEL looped(Timeline timeline, unsigned turns, unsigned* sum) {
+  atomicAdd(sum, accelscope::test::record_loop(timeline, turns));
+}
+
+KERNEL spins(Timeline timeline, unsigned turns) { accelscope::test::record_spins(timeline, turns); }
+
+// The steps divide the warp, and `uneven` gives its lanes different counts.
+KERNEL divided_loop(Timeline timeline, unsigned turns, unsigned uneven, unsigned* sink) {
+  Recorder recorder(timeline);
+  recorder.loop(turns + uneven * (threadIdx.x % 2), accelscope::scoped<"step">([&](unsigned turn) {
+                  for (unsigned i = 0; i < (turn + threadIdx.x) % 5; ++i) {
+                    atomicAdd(sink, 1);
+                    __nanosleep(20);
+                  }
+                }));
 }
 
 KERNEL numbered(Timeline timeline, unsigned count) {

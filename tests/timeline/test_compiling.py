@@ -23,6 +23,14 @@ extern "C" __global__ void kernel(accelscope::Timeline timeline, float* data, in
 }
 """
 
+LOOP = """
+#include "accelscope/recorder.hpp"
+extern "C" __global__ void kernel(accelscope::Timeline timeline, float* data, int n) {
+  accelscope::Recorder recorder(timeline);
+  recorder.loop(n, accelscope::scoped(ACCELSCOPE_NAME("step"), [&](int i) { data[i] = 1; }));
+}
+"""
+
 
 def nvcc(*arguments, source=None, succeeds=True):
     command = [NVCC, f"-I{HERE.parent.parent}/include", "-o", "/dev/stdout", *map(str, arguments)]
@@ -51,7 +59,16 @@ def test_a_group_that_is_too_large_does_not_compile(tmp_path):
     assert "1 to 64 words" in nvcc("-ptx", source=source, succeeds=False)[1]
 
 
-@pytest.mark.parametrize(("registers", "most_stack_bytes"), [(40, 0), (32, 0), (24, 48)])
+def test_a_loop_compiles_as_cpp17_and_out_to_its_steps(tmp_path):
+    source = tmp_path / "kernel.cu"
+    source.write_text(LOOP)
+    assert b"clock64" in nvcc("-ptx", "-std=c++17", source=source)[0]
+    bare = nvcc("-ptx", "-std=c++17", "-DACCELSCOPE_DISABLE", source=source)[0]
+    assert b"clock64" not in bare
+    assert b"st.global" in bare
+
+
+@pytest.mark.parametrize(("registers", "most_stack_bytes"), [(40, 0), (32, 0), (24, 16)])
 def test_spills_beside_setmaxnreg_and_wgmma(registers, most_stack_bytes):
     report = nvcc(
         *["-std=c++20", "-cubin", "-gencode=arch=compute_90a,code=sm_90a", "-Xptxas=-v"],

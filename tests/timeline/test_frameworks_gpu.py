@@ -46,7 +46,7 @@ def halves(*shape):
 
 
 @pytest.mark.parametrize(
-    ("blocks", "options"), [(256, {}), (256, {"bursts": True}), (3, {"ring_bytes": 2048})]
+    ("blocks", "options"), [(256, {}), (256, {"bursts": True}), (3, {"ring_bytes": 4096})]
 )
 def test_triton_matmul_is_bit_identical_and_whole(path, blocks, options):
     a, b, bare, recorded = (halves(2048, 2048) for _ in range(4))

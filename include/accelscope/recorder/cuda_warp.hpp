@@ -23,20 +23,18 @@
 #define ACCELSCOPE_SLOW_PATH static __device__ __noinline__
 #endif
 
-// Sends more slowly, with about eight registers fewer.
-#ifndef ACCELSCOPE_SAVE_REGISTERS
-#define ACCELSCOPE_SAVE_REGISTERS ACCELSCOPE_INLINE_SLOW_PATH
-#endif
 #define ACCELSCOPE_UNROLL _Pragma("unroll")
 #define ACCELSCOPE_NO_UNROLL _Pragma("unroll 1")
 
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
 namespace warp {
+using protocol::Control;
 using protocol::u32;
 using protocol::u64;
 
 constexpr u32 kLanes = 32;
+constexpr u32 kAllLanes = ~0U;
 constexpr bool kHasReplays = true;
 
 // Volatile, so that the slow path reads these again instead of holding registers.
@@ -78,27 +76,18 @@ ACCELSCOPE_INLINE u64 cycles() {
   return value;
 }
 
-ACCELSCOPE_INLINE u32 index_in_block() { return thread_in_block() / 32; }
+ACCELSCOPE_INLINE void read_cycles_if_equal(u32 a, u32 b, u64& into) {
+  asm volatile("{ .reg .pred p; setp.eq.u32 p, %1, %2; @p mov.u64 %0, %%clock64; }"
+               : "+l"(into)
+               : "r"(a), "r"(b)
+               : "memory");
+}
+
 ACCELSCOPE_INLINE u32 warps_in_block() { return (blockDim.x * blockDim.y * blockDim.z + 31) / 32; }
-/// Mostly differs between threads, for spreading them.
-ACCELSCOPE_INLINE u32 thread_key() { return static_cast<u32>(block()) * 1031 + thread_in_block(); }
 
 // Votes cover only lanes that are already together, so no lane ever waits for another.
-#ifdef ACCELSCOPE_WHOLE_WARPS
-// Where warps never diverge, saying so lets the compiler keep loops in uniform registers.
-ACCELSCOPE_INLINE u32 active() { return ~0U; }
-ACCELSCOPE_INLINE bool any(u32 lanes, bool value) { return __any_sync(lanes, value); }
-#else
 ACCELSCOPE_INLINE u32 active() { return __activemask(); }
-/// A predicated `activemask` is a vote that needs no test for divergence.
-ACCELSCOPE_INLINE bool any(u32 lanes, bool value) {
-  u32 others;
-  asm volatile("{ .reg .pred p; setp.eq.u32 p, %1, 0; mov.u32 %0, 0; @p activemask.b32 %0; }"
-               : "=&r"(others)
-               : "r"(static_cast<u32>(value)));
-  return others != lanes;
-}
-#endif
+ACCELSCOPE_INLINE bool any(u32 lanes, bool value) { return __any_sync(lanes, value); }
 ACCELSCOPE_INLINE u32 ballot(u32 lanes, bool value) { return __ballot_sync(lanes, value); }
 template <class T>
 ACCELSCOPE_INLINE T broadcast(u32 lanes, T value, u32 from) {
@@ -107,12 +96,28 @@ ACCELSCOPE_INLINE T broadcast(u32 lanes, T value, u32 from) {
 ACCELSCOPE_INLINE void sync(u32 lanes) { __syncwarp(lanes); }
 ACCELSCOPE_INLINE u32 count(u32 lanes) { return __popc(lanes); }
 ACCELSCOPE_INLINE u32 lowest(u32 lanes) { return __ffs(static_cast<int>(lanes)) - 1; }
+ACCELSCOPE_INLINE u32 leading_zeros(u32 value) { return __clz(static_cast<int>(value)); }
+ACCELSCOPE_INLINE u32 least(u32 a, u32 b) { return min(a, b); }
 ACCELSCOPE_INLINE void nap() { __nanosleep(500); }
 
 ACCELSCOPE_INLINE u64 bits_of(double number) { return __double_as_longlong(number); }
 
-ACCELSCOPE_INLINE u64 stamp(u64 time, u32 tag) {
-  return u64{__byte_perm(static_cast<u32>(time >> 32), tag, 0x6540)} << 32 | static_cast<u32>(time);
+/// How to join a time and a tag. Only the low 16 bits count.
+constexpr u32 kStampPattern = 0x6540;
+ACCELSCOPE_INLINE u64 stamp(u64 time, u32 tag, u32 pattern = kStampPattern) {
+  u32 high;
+  asm("prmt.b32 %0, %1, %2, %3;"
+      : "=r"(high)
+      : "r"(static_cast<u32>(time >> 32)), "r"(tag), "r"(pattern));
+  return u64{high} << 32 | static_cast<u32>(time);
+}
+
+// These take the high half of a record.
+ACCELSCOPE_INLINE u32 id_in(u32 high) { return __byte_perm(high, 0, 0x4421); }
+ACCELSCOPE_INLINE u32 with_id(u32 high, u32 id) { return __byte_perm(high, id, 0x3540); }
+ACCELSCOPE_INLINE u32 with_top_bit_of(u32 high, u32 other) {
+  asm("lop3.b32 %0, %0, %1, 0x80000000, 0xD8;" : "+r"(high) : "r"(other));
+  return high;
 }
 
 /// Predicated: a branch would cost more than all the rest of an event.
@@ -130,14 +135,24 @@ ACCELSCOPE_INLINE u64 advance_if(bool wanted, u64 address, u32 bytes) {
       : "r"(static_cast<u32>(wanted)), "r"(bytes));
   return address;
 }
-ACCELSCOPE_INLINE u32 increment_if(bool wanted, u32 value) {
-  asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, 1; }"
+ACCELSCOPE_INLINE u32 low_bit_if(bool wanted, u32 value) {
+  asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p and.b32 %0, %0, 1; }"
       : "+r"(value)
       : "r"(static_cast<u32>(wanted)));
   return value;
 }
-ACCELSCOPE_INLINE void add(double* at, double amount) {
-  asm volatile("red.global.add.f64 [%0], %1;" ::"l"(at), "d"(amount) : "memory");
+ACCELSCOPE_INLINE u32 add_if(bool wanted, u32 value, u32 amount) {
+  asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, %2; }"
+      : "+r"(value)
+      : "r"(static_cast<u32>(wanted)), "r"(amount));
+  return value;
+}
+ACCELSCOPE_INLINE u64 scratch(Control* control) { return reinterpret_cast<u64>(control->scratch); }
+ACCELSCOPE_INLINE void add_if(bool wanted, double* at, double amount) {
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p red.global.add.f64 [%1], %2; }" ::"r"(
+                   static_cast<u32>(wanted)),
+               "l"(at), "d"(amount)
+               : "memory");
 }
 
 // Every access is written out, in order. Left to itself, the compiler holds values and addresses
@@ -179,20 +194,43 @@ ACCELSCOPE_INLINE u32 peek_if(bool wanted, const u32* at) {
   return value;
 }
 
-/// Two records, as low and high halves.
-ACCELSCOPE_INLINE void load_pair(const u64* at, u32* low, u32* high) {
-  asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
-               : "=r"(low[0]), "=r"(high[0]), "=r"(low[1]), "=r"(high[1])
-               : "l"(at)
+ACCELSCOPE_INLINE u32 high_half_if(bool wanted, const u64* at) {
+  return peek_if(wanted, reinterpret_cast<const u32*>(at) + 1);
+}
+ACCELSCOPE_INLINE void store_high_half_if(bool wanted, u64* at, u32 high) {
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.global.u32 [%1+4], %2; }" ::"r"(
+                   static_cast<u32>(wanted)),
+               "l"(at), "r"(high)
                : "memory");
 }
+
+/// Two records, as halves.
+struct Pair {
+  u32 low[2];
+  u32 high[2];
+};
+ACCELSCOPE_INLINE Pair load_pair(const u64* at) {
+  Pair pair;
+  asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(pair.low[0]), "=r"(pair.high[0]), "=r"(pair.low[1]), "=r"(pair.high[1])
+               : "l"(at)
+               : "memory");
+  return pair;
+}
+ACCELSCOPE_INLINE void send_if(bool wanted, u64* at, u64 word) {
+  asm volatile(
+      "{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.relaxed.sys.global.u64 [%1], %2; }" ::"r"(
+          static_cast<u32>(wanted)),
+      "l"(at), "l"(word)
+      : "memory");
+}
 /// The two records may arrive apart, but each arrives whole.
-ACCELSCOPE_INLINE void send_pair_if(bool wanted, u64* at, u32* low, u32* high) {
+ACCELSCOPE_INLINE void send_pair_if(bool wanted, u64* at, Pair pair) {
   asm volatile(
       "{ .reg .pred p; .reg .b64 a, b; setp.ne.u32 p, %0, 0; mov.b64 a, {%2, %3}; mov.b64 b, {%4, "
       "%5};"
       "  @p st.relaxed.sys.global.v2.u64 [%1], {a, b}; }" ::"r"(static_cast<u32>(wanted)),
-      "l"(at), "r"(low[0]), "r"(high[0]), "r"(low[1]), "r"(high[1])
+      "l"(at), "r"(pair.low[0]), "r"(pair.high[0]), "r"(pair.low[1]), "r"(pair.high[1])
       : "memory");
 }
 
@@ -209,32 +247,41 @@ ACCELSCOPE_INLINE void publish(u32* at, u32 value) {
   store_shared(at, value);
 }
 
-/// Owners on one SM share its L1, which orders their accesses, so only a roaming ring is fenced.
-ACCELSCOPE_INLINE void unlock(u64* at, u64 value, bool roams) {
-  if (roams) __threadfence();
-  store_shared(at, value);
-}
+ACCELSCOPE_INLINE void fence() { __threadfence(); }
+ACCELSCOPE_INLINE void unlock(u64* at, u64 value) { store_shared(at, value); }
 
-ACCELSCOPE_INLINE u64 set_bits(u64* at, u64 bits) {
-  __builtin_assume(__isGlobal(at));
-  return atomicOr(at, bits);
+// Both return the old value.
+ACCELSCOPE_INLINE u64 set_bits_if(bool wanted, u64* at, u64 bits) {
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p atom.global.or.b64 %0, [%2], %0; }"
+               : "+l"(bits)
+               : "r"(static_cast<u32>(wanted)), "l"(at)
+               : "memory");
+  return bits;
 }
-template <class T>
-ACCELSCOPE_INLINE T swap_if_equal(T* at, T expected, T desired) {
-  __builtin_assume(__isGlobal(at));
-  return atomicCAS(at, expected, desired);
+ACCELSCOPE_INLINE u32 swap_if(bool wanted, u32* at, u32 expected, u32 desired) {
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p atom.global.cas.b32 %0, [%2], %0, %3; }"
+               : "+r"(expected)
+               : "r"(static_cast<u32>(wanted)), "l"(at), "r"(desired)
+               : "memory");
+  return expected;
 }
 
 // A name is known by its offset in the module's 64 KiB of constant memory.
 ACCELSCOPE_INLINE u32 locate_name(const void* text) {
   return static_cast<u32>(__cvta_generic_to_constant(text));
 }
-ACCELSCOPE_INLINE u32 name_hash_if(bool wanted, u32 location) {
+ACCELSCOPE_INLINE u32 hash_if_unresolved(u32 high) {
   u32 value = 0;
-  asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p ld.const.u32 %0, [%2]; }"
+  asm("{ .reg .pred p; setp.lt.s32 p, %1, 0; @p ld.const.u32 %0, [%2]; }"
       : "+r"(value)
-      : "r"(static_cast<u32>(wanted)), "l"(u64{location}));
+      : "r"(high), "l"(u64{id_in(high)}));
   return value;
+}
+ACCELSCOPE_INLINE void resolve(u32& high, u32 slot, u32 hash, u32 holder, u32& differences) {
+  asm("{ .reg .pred p; setp.lt.s32 p, %0, 0; @p prmt.b32 %0, %0, %2, 0x3540; @p lop3.b32 %1, %1, "
+      "%3, %4, 0xF6; }"
+      : "+r"(high), "+r"(differences)
+      : "r"(slot), "r"(hash), "r"(holder));
 }
 ACCELSCOPE_INLINE u32 name_word(u32 location, u32 index) {
   u32 value;

@@ -2,27 +2,35 @@
 
 // The kinds of event, shared by Recorder and Group.
 
-#include "ring.hpp"
+#include "slow_path.hpp"
 
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
+
+namespace recording {
+ACCELSCOPE_INLINE Entry entry_for(Kind kind, Label label) {
+  return {label.tag() | kind << kKindShift, label.wide_id()};
+}
+}  // namespace recording
 
 /// Ends when it is destroyed, on the lane that began it, however the warp has diverged since.
 template <class Sink>
 class [[nodiscard]] Scope {
  public:
   ACCELSCOPE_INLINE Scope(Sink& sink, Label label)
-      : sink_(sink), label_(label), mine_(sink.leads()) {
-    sink_.record(mine_, protocol::kBegin, label_);
-  }
+      : sink_(sink),
+        label_(label),
+        begun_(sink.begin_scope(recording::entry_for(protocol::kBegin, label), label.is_wide())) {}
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
-  ACCELSCOPE_INLINE ~Scope() { sink_.record(mine_, protocol::kEnd, label_); }
+  ACCELSCOPE_INLINE ~Scope() {
+    sink_.end_scope(recording::entry_for(protocol::kEnd, label_), label_.is_wide(), begun_);
+  }
 
  private:
   Sink& sink_;
   Label label_;
-  bool mine_;
+  typename Sink::Begun begun_;
 };
 
 namespace recording {
@@ -56,11 +64,11 @@ template <class Sink>
 class Events {
  public:
   [[nodiscard]] ACCELSCOPE_INLINE Scope<Sink> scope(Label label) { return {sink(), label}; }
-  ACCELSCOPE_INLINE void instant(Label label) { record(sink().leads(), kInstant, label); }
+  ACCELSCOPE_INLINE void instant(Label label) { record(kInstant, label); }
 
   /// For a span that does not fit a C++ scope. The same lanes must reach both calls.
-  ACCELSCOPE_INLINE void begin(Label label) { record(sink().leads(), kBegin, label); }
-  ACCELSCOPE_INLINE void end(Label label) { record(sink().leads(), kEnd, label); }
+  ACCELSCOPE_INLINE void begin(Label label) { record(kBegin, label); }
+  ACCELSCOPE_INLINE void end(Label label) { record(kEnd, label); }
 
   /// A span that any warp of the block may end, by the same name and key.
   ACCELSCOPE_INLINE void async_begin(Name name, u64 key) { record(kAsyncBegin, name, key); }
@@ -101,19 +109,17 @@ class Events {
 
  private:
   friend Sink;
-  friend Scope<Sink>;
   Events() = default;
 
   ACCELSCOPE_INLINE Sink& sink() { return static_cast<Sink&>(*this); }
 
-  ACCELSCOPE_INLINE void record(bool mine, Kind kind, Label label) {
-    sink().emit(mine, {label.tag() | kind << kKindShift, label.wide_id()}, label.is_wide(),
-                kind == kEnd);
+  ACCELSCOPE_INLINE void record(Kind kind, Label label) {
+    sink().emit(entry_for(kind, label), label.is_wide(), kind == kEnd);
   }
   ACCELSCOPE_INLINE void record(Kind kind, Name name, u64 payload) {
     const u32 tag =
         name.tag() | kind << kKindShift | kExtended | (payload >> 63 != 0 ? kValueTop : 0);
-    sink().emit(sink().leads(), {tag, payload & ~kLapBit}, true, kind == kAsyncEnd);
+    sink().emit({tag, payload & ~kLapBit}, true, kind == kAsyncEnd);
   }
 };
 

@@ -2,10 +2,10 @@
 
 // The recorder for compilers that only take inline PTX, such as Triton. The body of each kernel
 // below is pasted into theirs. Between two pastes the state lives in named PTX registers.
+//
+// Their warps never diverge, so all lanes hold the same cursor.
 
-#define ACCELSCOPE_INLINE_SLOW_PATH 1
-#define ACCELSCOPE_WHOLE_WARPS
-#include "../recorder.hpp"
+#include "slow_path.hpp"
 
 #define ACCELSCOPE_GET(type, name, constraint)              \
   [] {                                                      \
@@ -14,90 +14,102 @@
     return value;                                           \
   }()
 
-namespace accelscope {
-inline namespace ACCELSCOPE_TARGET {
-inline namespace enabled {
+namespace accelscope::inline_ptx {
+using namespace recording;
 
-class InlinePtx {
-  using u32 = protocol::u32;
-  using u64 = protocol::u64;
+// Without a ring, the limit says why. Only a cursor that is off has room, which it never uses.
+// `next` then holds the warp's first thread: reading that inside the kernel's loop would make ptxas
+// keep its wgmma descriptors out of uniform registers.
+enum Ringless : u32 { kBorrows = 0, kOff = 4096 };
+ACCELSCOPE_INLINE Cursor ringless(Ringless why, Owner owner) { return {owner.thread + 32, why, 0}; }
 
-  // A recorder that is never destroyed unless asked.
-  union Held {
-    ACCELSCOPE_INLINE explicit Held(u64 handle) : recorder(Timeline{handle}) {}
-    ACCELSCOPE_INLINE ~Held() {}
-    Recorder recorder;
-  };
+ACCELSCOPE_INLINE Team whole_warp() { return {warp::kAllLanes, 0}; }
 
-  ACCELSCOPE_INLINE static u64 handle() {
-    return ACCELSCOPE_GET(u64, "64 %0, accelscope_handle", "l");
-  }
+ACCELSCOPE_INLINE u64 handle() { return ACCELSCOPE_GET(u64, "64 %0, accelscope_handle", "l"); }
+ACCELSCOPE_INLINE u32 tag() { return ACCELSCOPE_GET(u32, "32 %0, accelscope_tag", "r"); }
 
-  ACCELSCOPE_INLINE static void load(Recorder& recorder) {
-    recorder.handle_ = handle();
-    recorder.cursor_.next = ACCELSCOPE_GET(u64, "64 %0, accelscope_next", "l");
-    recorder.cursor_.limit = ACCELSCOPE_GET(u32, "32 %0, accelscope_limit", "r");
-    recorder.cursor_.anchored = ACCELSCOPE_GET(u32, "32 %0, accelscope_anchored", "r");
-    recorder.rivals_ = ACCELSCOPE_GET(u32, "32 %0, accelscope_rivals", "r");
-  }
-
-  ACCELSCOPE_INLINE static void store(const recording::Cursor& cursor) {
-    asm volatile(
-        "mov.b64 accelscope_next, %0; mov.b32 accelscope_limit, %1; mov.b32 accelscope_anchored, "
-        "%2;" ::"l"(cursor.next),
-        "r"(cursor.limit), "r"(cursor.anchored));
-  }
-
- public:
-  ACCELSCOPE_INLINE static void open() {
-    Held held(handle());
-    store(held.recorder.cursor_);
-    asm volatile("mov.b32 accelscope_rivals, %0;" ::"r"(held.recorder.rivals_));
-  }
-
-  template <bool HasValue, bool Ending, u32 Request = recording::kRecord>
-  ACCELSCOPE_INLINE static void event() {
-    Held held(0);
-    load(held.recorder);
-    u32 tag = ACCELSCOPE_GET(u32, "32 %0, accelscope_tag", "r");
-    const u64 value = HasValue ? ACCELSCOPE_GET(u64, "64 %0, accelscope_value", "l") : 0;
-    if (value >> 63 != 0) tag |= protocol::kValueTop;
-    held.recorder.emit(held.recorder.leads(), {tag, value & ~protocol::kLapBit}, HasValue, Ending,
-                       Request);
-    store(held.recorder.cursor_);
-  }
-
-  // No branch, which would keep the compiler from overlapping the code on both sides of it.
-  // Staging has room for the ends of 64 nested scopes beyond its limit.
-  ACCELSCOPE_INLINE static void end_scope() {
-    Held held(0);
-    Recorder& recorder = held.recorder;
-    load(recorder);
-    recorder.cursor_.next = warp::advance_if(true, recorder.cursor_.next, 8);
-    Recorder::stage(recorder.has_ring(), recorder.cursor_.next - 8, warp::cycles(),
-                    {ACCELSCOPE_GET(u32, "32 %0, accelscope_tag", "r"), 0}, false);
-    store(recorder.cursor_);
-  }
-
-  ACCELSCOPE_INLINE static void close() {
-    Held held(0);
-    load(held.recorder);
-    held.recorder.~Recorder();
-  }
-};
-
-}  // namespace enabled
-}  // namespace ACCELSCOPE_TARGET
-}  // namespace accelscope
-
-using accelscope::InlinePtx;
-extern "C" __global__ void open_recorder() { InlinePtx::open(); }
-extern "C" __global__ void event() { InlinePtx::event<false, false>(); }
-extern "C" __global__ void begin_scope() {
-  InlinePtx::event<false, false,
-                   accelscope::recording::kRecord | accelscope::recording::kEndNeedsRing>();
+ACCELSCOPE_INLINE Cursor load_cursor() {
+  return {ACCELSCOPE_GET(u64, "64 %0, accelscope_next", "l"),
+          ACCELSCOPE_GET(u32, "32 %0, accelscope_limit", "r"),
+          ACCELSCOPE_GET(u32, "32 %0, accelscope_anchored", "r")};
 }
-extern "C" __global__ void end_scope() { InlinePtx::end_scope(); }
-extern "C" __global__ void event_with_value() { InlinePtx::event<true, false>(); }
-extern "C" __global__ void ending_with_value() { InlinePtx::event<true, true>(); }
-extern "C" __global__ void close_recorder() { InlinePtx::close(); }
+
+ACCELSCOPE_INLINE void store_cursor(Cursor cursor) {
+  asm volatile("mov.b64 accelscope_next, %0;" ::"l"(cursor.next));
+  asm volatile("mov.b32 accelscope_limit, %0;" ::"r"(cursor.limit));
+  asm volatile("mov.b32 accelscope_anchored, %0;" ::"r"(cursor.anchored));
+}
+
+// Apart from the cursor, since the compiler takes all that the clock touches to differ by lane.
+ACCELSCOPE_INLINE bool is_old() {
+  u32 old;
+  asm volatile("selp.u32 %0, 1, 0, accelscope_old;" : "=r"(old));
+  return old != 0;
+}
+ACCELSCOPE_INLINE void set_old(bool old) {
+  asm volatile("setp.ne.u32 accelscope_old, %0, 0;" ::"r"(static_cast<u32>(old)));
+}
+
+ACCELSCOPE_INLINE Cursor open() {
+  const Owner owner = Owner::of(whole_warp());
+  if (handle() == 0) return ringless(kOff, owner);
+  const u32 block_ordinal = selected_ordinal(control_of(handle()), owner);
+  if (block_ordinal == kUnselected) return ringless(kOff, owner);
+  const Cursor cursor = open_track(handle(), block_ordinal, owner);
+  return cursor.has_ring() ? cursor : ringless(kBorrows, owner);
+}
+
+ACCELSCOPE_INLINE Cursor send(Cursor cursor, Entry entry, u32 request, bool begins_scope) {
+  const Team team = whole_warp();
+  auto* next = reinterpret_cast<u64*>(cursor.next);
+  if (!cursor.has_ring()) {
+    next = borrow_for_one_event(handle(), {team, static_cast<u32>(cursor.next) - 32});
+    request |= kLeave;
+    // The scope's end will not come this way.
+    warp::add_if(begins_scope && team.leads(), &control_of(handle())->dropped, 1);
+  }
+  serve(handle(), next, request | entry.tag, entry.payload, team);
+  return cursor.has_ring() ? rewound(handle(), reinterpret_cast<u64*>(cursor.next), team) : cursor;
+}
+
+ACCELSCOPE_INLINE void event(bool has_value, bool ending, bool begins_scope) {
+  const u64 value = has_value ? ACCELSCOPE_GET(u64, "64 %0, accelscope_value", "l") : 0;
+  const Entry entry{tag() | (value >> 63 != 0 ? kValueTop : 0), value & ~kLapBit};
+  Cursor cursor = load_cursor();
+  if (ACCELSCOPE_UNLIKELY(warp::any(warp::kAllLanes, cursor.is_full() || is_old()))) {
+    const bool staged = ending && cursor.has_ring();
+    if (ending) cursor.append_if(staged, entry, has_value);
+    cursor = send(cursor, entry, staged ? kMakeRoom : kRecord, begins_scope);
+    cursor.discard_next_if(cursor.has_ring() && (ending || cursor.is_full()), has_value);
+  }
+  const u64 now = cursor.append_if(cursor.has_ring(), entry, has_value);
+  set_old(cursor.has_ring() && cursor.is_old(now));
+  store_cursor(cursor);
+}
+
+}  // namespace accelscope::inline_ptx
+
+using namespace accelscope::inline_ptx;
+
+extern "C" __global__ void open_recorder() {
+  store_cursor(open());
+  set_old(false);
+}
+extern "C" __global__ void plain_event() { event(false, false, false); }
+extern "C" __global__ void begin_scope() { event(false, false, true); }
+extern "C" __global__ void event_with_value() { event(true, false, false); }
+extern "C" __global__ void ending_with_value() { event(true, true, false); }
+
+// No branch, which would keep the compiler from overlapping the code on both sides of it.
+// There are no groups here, so their room beyond the limit takes the ends.
+extern "C" __global__ void end_scope() {
+  Cursor cursor = load_cursor();
+  cursor.append_if(cursor.has_ring(), {tag(), 0}, false);
+  store_cursor(cursor);
+}
+
+extern "C" __global__ void close_recorder() {
+  const Cursor cursor = load_cursor();
+  if (cursor.has_ring())
+    send_packet(handle(), reinterpret_cast<u64*>(cursor.next), true, whole_warp());
+}

@@ -2,17 +2,16 @@
 
 // Whether a warp records, and which launch it belongs to.
 
-#include "warp.hpp"
+#include "team.hpp"
 
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
 namespace recording {
-using namespace protocol;
 
 constexpr u32 kUnselected = ~0U;
 
 /// The block's place among those that record, capped, or kUnselected.
-ACCELSCOPE_INLINE u32 selected_ordinal(Control* control) {
+ACCELSCOPE_INLINE u32 selected_ordinal(Control* control, Owner owner) {
   const u32 recording = warp::peek(&control->recording);
   if (recording != kVersion) {
     if (recording != 0) warp::store_shared(&control->refused_version, kVersion);
@@ -21,8 +20,7 @@ ACCELSCOPE_INLINE u32 selected_ordinal(Control* control) {
   u64 offset = warp::block() - warp::load(&control->first_block);
   const u32 stride = warp::load(&control->block_stride);
   const u32 warp_mask = warp::load(&control->warp_mask);
-  if (offset >= warp::load(&control->block_count) ||
-      (warp_mask >> warp::index_in_block() & 1) == 0) {
+  if (offset >= warp::load(&control->block_count) || (warp_mask >> owner.warp_index() & 1) == 0) {
     return kUnselected;
   }
   if (stride != 1) {
@@ -32,31 +30,50 @@ ACCELSCOPE_INLINE u32 selected_ordinal(Control* control) {
   return offset < kMaxRings ? static_cast<u32>(offset) : kMaxRings;
 }
 
-/// The grid id, above a count that tells its replays apart.
+/// Tells the replays of a graph apart, which all have the same grid id.
 ///
-/// Each replay of a graph has the same grid id. But it starts with the first blocks, after the
-/// last replay has ended. So one of the first warps that finds that it has run in the latest
-/// launch already starts a new one. All that race to do so write the same value.
-ACCELSCOPE_INLINE u64 identify_launch(const Control* control, u32 block_ordinal) {
-  const u64 grid = warp::grid();
-  if (!warp::kHasReplays) return grid;
-  const u32 slot = static_cast<u32>(grid) % kLaunchSlots;
-  u64* latest = warp::load(&control->launches) + slot;
-  u64 launch = warp::load(latest);
-
-  const u32 witnesses = warp::load(&control->home_rings);
-  const u32 ordinal = block_ordinal * warp::warps_in_block() + warp::index_in_block();
-  u32* witness = warp::load(&control->witnesses) + (slot * witnesses + ordinal);
-  const bool is_witness = ordinal < witnesses;
-  const bool ran_already =
-      is_witness && warp::load(witness) == (static_cast<u32>(launch) << 5 | warp::lane());
-  if (ran_already || (launch ^ grid << kReplayBits) >> kReplayBits != 0) {
-    launch = grid << kReplayBits | (launch + 1) % (1U << kReplayBits);
-    warp::store(latest, launch);
+/// A replay starts with the first blocks, after the last replay has ended. So one of the first
+/// warps that finds that it has run in the latest launch already starts a new one. All that race
+/// to do so write the same value.
+class LaunchClues {
+ public:
+  /// Only starts the loads, so that other work can overlap them.
+  ACCELSCOPE_INLINE LaunchClues(const Control* control, u32 block_ordinal, Owner owner) {
+    if (!warp::kHasReplays) return;
+    const u32 slot = static_cast<u32>(warp::grid()) % kLaunchSlots;
+    const u32 witnesses = warp::load(&control->home_rings);
+    const u32 ordinal = block_ordinal * warp::warps_in_block() + owner.warp_index();
+    latest_ = warp::load(&control->launches) + slot;
+    witness_ = warp::load(&control->witnesses) + (slot * witnesses + ordinal);
+    is_witness_ = ordinal < witnesses;
+    launch_ = warp::load(latest_);
+    witnessed_ = warp::peek_if(is_witness_, witness_);
   }
-  if (is_witness) warp::store(witness, static_cast<u32>(launch) << 5 | warp::lane());
-  return launch;
-}
+
+  /// The grid id, above the count of its replays.
+  ACCELSCOPE_INLINE u64 identify(Owner owner) {
+    const u64 grid = warp::grid();
+    if (!warp::kHasReplays) return grid;
+    const bool ran_already = is_witness_ && witnessed_ == mark(owner);
+    if (ran_already || (launch_ ^ grid << kReplayBits) >> kReplayBits != 0) {
+      launch_ = grid << kReplayBits | (launch_ + 1) % (1U << kReplayBits);
+      warp::store(latest_, launch_);
+    }
+    if (is_witness_) warp::store(witness_, mark(owner));
+    return launch_;
+  }
+
+ private:
+  ACCELSCOPE_INLINE u32 mark(Owner owner) const {
+    return static_cast<u32>(launch_) << 5 | owner.team.leader();
+  }
+
+  u64* latest_ = nullptr;
+  u32* witness_ = nullptr;
+  u64 launch_ = 0;
+  u32 witnessed_ = 0;
+  bool is_witness_ = false;
+};
 
 /// For a lane whose warp has identified the launch.
 ACCELSCOPE_INLINE u64 current_launch(const Control* control) {

@@ -3,7 +3,7 @@
 // A name's text is a constant in the kernel's own module. The first packet that uses it copies it
 // to the host, so names need no registration and work from NVRTC.
 
-#include "warp.hpp"
+#include "team.hpp"
 
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
@@ -34,7 +34,6 @@ class Name : public Label {
 };
 
 namespace recording {
-using namespace protocol;
 
 #ifdef __CUDACC__
 #define ACCELSCOPE_CONSTEXPR __host__ __device__ constexpr
@@ -84,14 +83,14 @@ struct NameText {
 ACCELSCOPE_INLINE u32 first_name_slot(u32 hash) { return hash % kNameSlots; }
 
 /// Finds or takes the session's slot for a name. A new name is copied to the host.
-ACCELSCOPE_INLINE u32 register_name(const Control* control, u32 location) {
+ACCELSCOPE_INLINE u32 register_name(const Control* control, u32 location, Team team) {
   const u32 hash = warp::name_word(location, 0);
   u32 slot = first_name_slot(hash);
   ACCELSCOPE_NO_UNROLL
   for (;;) {
     u32* entry = warp::load(&control->name_hashes) + slot;
     u32 holder = warp::peek(entry);
-    if (holder == 0) holder = warp::swap_if_equal(entry, 0U, hash);
+    if (holder == 0) holder = team.agreed(warp::swap_if(team.leads(), entry, 0, hash));
     if (holder == hash) return slot;
     if (holder == 0) break;
     slot = (slot + 1) % kNameSlots;
@@ -103,6 +102,22 @@ ACCELSCOPE_INLINE u32 register_name(const Control* control, u32 location) {
   }
   warp::publish(&warp::load(&control->names)[slot].ready, 1);
   return slot;
+}
+
+/// Takes the high half of a word in each lane. Where that locates a name, it puts in the slot.
+ACCELSCOPE_INLINE u32 with_slot(const Control* control, u32 high, Team team) {
+  const u32 hash = warp::hash_if_unresolved(high);
+  u32 slot = first_name_slot(hash);
+  const bool named = static_cast<int>(high) < 0;
+  const u32 holder = warp::peek(warp::load(&control->name_hashes) + slot);
+  ACCELSCOPE_NO_UNROLL
+  for (u32 missing = team.ballot(named && holder != hash); missing != 0;) {
+    const u32 location = team.led_by(warp::lowest(missing)).agreed(warp::id_in(high));
+    const u32 found = register_name(control, location, team);
+    slot = warp::id_in(high) == location ? found : slot;
+    missing &= ~team.ballot(warp::id_in(high) == location);
+  }
+  return named ? warp::with_top_bit_of(warp::with_id(high, slot), 0) : high;
 }
 
 }  // namespace recording

@@ -74,9 +74,12 @@ constexpr u32 kWaitForever = 0xFFFFFFFF;
 /// millisecond. That keeps anchors fresh and notices a move to another SM.
 constexpr u32 kAnchorCycles = 1U << 21;
 
-constexpr u32 kStagingBytes = 4096;
-constexpr u32 kMaxReserved = 128;  ///< The most words that open groups may hold.
-constexpr u32 kMaxBatch = 360;
+constexpr u32 kStagingBytes = 8192;
+constexpr u32 kMaxReserved = 320;  ///< The most words that open groups may hold.
+constexpr u32 kMaxOpenEnds = 32;   ///< Words for the ends of open scopes, which need no test.
+constexpr u32 kMaxBatch = 640;
+/// How far a packet may run over its batch.
+constexpr u32 kMaxExcess = kMaxReserved + kMaxOpenEnds + 3;
 
 struct Cursors {
   u32 head;
@@ -89,7 +92,7 @@ struct RingState {
   u64* slots;       ///< The ring: in host memory, or its twin on the device that takes bursts.
   u32* head_hint;   ///< Lets the host skip idle rings. The tail is kMaxRings further on.
   u32 ring_words;   ///< A power of two.
-  u32 roams;        ///< Its owners may be on different SMs.
+  u32 home_sm;      ///< Where its owners run, or kRoams.
   u32 hint_words;   ///< The head is hinted when it passes a multiple of this.
   u32 forwarded;    ///< How far the twin has been copied to the host.
   u64* host_slots;  ///< Null unless `slots` is a twin.
@@ -103,7 +106,8 @@ struct Staging {
 };
 constexpr u32 kMaxRings = 1U << 16;
 static_assert(sizeof(Staging) == kStagingBytes && kHeaderWords == 8);
-static_assert((kMaxBatch + kMaxReserved + 2) * sizeof(u64) <= sizeof(Staging::records));
+static_assert((kMaxBatch + kMaxExcess + kLineWords) * sizeof(u64) <= sizeof(Staging::records));
+constexpr u32 kRoams = ~0U;
 constexpr u64 kBusy = 1ULL << 63;
 constexpr u32 kCursorMask = 0x7FFFFFFF;  ///< Heads and tails count words, and wrap here.
 
@@ -148,6 +152,7 @@ struct Control {
   // Events that no packet reported. An integer atomic would compile to far more code.
   double dropped;
   u32 gave_up_at;  ///< The heartbeat when a wait timed out, or 0.
+  u64 scratch[2];  ///< Takes the stores of events that were sent another way.
 };
 
 }  // namespace accelscope::protocol

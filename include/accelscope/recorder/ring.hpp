@@ -1,6 +1,6 @@
 #pragma once
 
-// Who owns a ring, and the slow path of an event.
+// Who owns a ring.
 
 #include "launch.hpp"
 #include "packet.hpp"
@@ -15,18 +15,20 @@ ACCELSCOPE_INLINE u32 low_word(const void* address) {
   return static_cast<u32>(reinterpret_cast<u64>(address));
 }
 
+/// Opaque, or each field's offset is or-ed in and takes two registers.
 ACCELSCOPE_INLINE Staging* staging_of(u64* next) {
-  return reinterpret_cast<Staging*>(reinterpret_cast<u64>(next) & ~u64{kStagingBytes - 1});
+  return reinterpret_cast<Staging*>(
+      warp::opaque(reinterpret_cast<u64>(next) & ~u64{kStagingBytes - 1}));
 }
 
 /// Spreads lanes over a range of rings. A lane always gets the same one.
-ACCELSCOPE_INLINE u32 ring_for_lane(u32 rings, u32 salt) {
-  const u32 key = warp::thread_key() + salt * 104729;
+ACCELSCOPE_INLINE u32 ring_for_lane(u32 rings, u32 salt, Owner owner) {
+  const u32 key = static_cast<u32>(warp::block()) * 1031 + owner.thread + salt * 104729;
   return static_cast<u32>(u64{key * 2654435769U} * rings >> 32);
 }
 
-ACCELSCOPE_INLINE bool try_claim(Staging* staging) {
-  const u64 lock = warp::set_bits(&staging->ring.lock, kBusy);
+ACCELSCOPE_INLINE bool try_claim(Staging* staging, Team team) {
+  const u64 lock = team.agreed(warp::set_bits_if(team.leads(), &staging->ring.lock, kBusy));
   if ((lock & kBusy) != 0) return false;
   warp::store(&staging->ring.cursors.head, static_cast<u32>(lock));
   warp::store(&staging->ring.cursors.tail, static_cast<u32>(lock >> 32));
@@ -34,34 +36,35 @@ ACCELSCOPE_INLINE bool try_claim(Staging* staging) {
 }
 
 /// The warp slot's own ring, else a spare, else null. It never waits: an owner may be at a barrier.
-ACCELSCOPE_INLINE Staging* claim_ring(const Control* control) {
+ACCELSCOPE_INLINE Staging* claim_ring(const Control* control, Owner owner) {
   const u32 per_sm = warp::load(&control->warps_per_sm);
-  const u32 slot = warp::slot_in_sm();
+  const u32 slot = owner.team.agreed(warp::slot_in_sm());
   u32 ring = warp::sm() * per_sm + slot;
   bool valid = slot < per_sm && ring < warp::load(&control->home_rings);
   ACCELSCOPE_NO_UNROLL
   for (u32 probe = 0; probe <= kSpareProbes; ++probe) {
     Staging* staging = warp::load(&control->staging) + ring;
-    if (valid && try_claim(staging)) return staging;
+    if (valid && try_claim(staging, owner.team)) return staging;
     const u32 spares = warp::load(&control->spare_rings);
-    ring = warp::load(&control->home_rings) + ring_for_lane(spares, probe);
+    ring = warp::load(&control->home_rings) + ring_for_lane(spares, probe, owner);
     valid = spares != 0;
   }
   return nullptr;
 }
 
 /// A ring for one event. Its holder runs no user code and waits for the host alone.
-ACCELSCOPE_INLINE Staging* borrow_ring(const Control* control) {
-  const u32 ring = ring_for_lane(warp::load(&control->lent_rings), 0) +
+ACCELSCOPE_INLINE Staging* borrow_ring(const Control* control, Owner owner) {
+  const u32 ring = ring_for_lane(warp::load(&control->lent_rings), 0, owner) +
                    warp::load(&control->home_rings) + warp::load(&control->spare_rings);
   Staging* staging = warp::load(&control->staging) + ring;
   ACCELSCOPE_NO_UNROLL
-  while (!try_claim(staging)) warp::nap();
+  while (!try_claim(staging, owner.team)) warp::nap();
   return staging;
 }
 
-ACCELSCOPE_INLINE u32 start_track(Staging* staging, u64 handle, u64 launch) {
-  warp::store(&staging->header.identity, warp::index_in_block() | warp::lane() << kLaneShift |
+ACCELSCOPE_INLINE u32 start_track(Staging* staging, u64 handle, u64 launch, Owner owner) {
+  warp::store(&staging->header.extent, 0U);
+  warp::store(&staging->header.identity, owner.warp_index() | owner.team.leader() << kLaneShift |
                                              static_cast<u32>(warp::opaque(handle) >> kFlowShift)
                                                  << kIdentityFlowShift);
   warp::store(&staging->header.block, warp::block());
@@ -73,103 +76,70 @@ ACCELSCOPE_INLINE u32 start_track(Staging* staging, u64 handle, u64 launch) {
 struct Entry {
   u32 tag;
   u64 payload;
-  u64 ended = 0;  ///< The cycle counter, if it ends a span.
 };
 
-ACCELSCOPE_INLINE u64* append(u64* next, u64 now, Entry entry) {
-  const bool extended = (entry.tag & kExtended) != 0;
-  warp::store(next, warp::stamp(now, entry.tag));
-  if (extended) warp::store(next + 1, entry.payload);
-  return next + (extended ? 2 : 1);
+ACCELSCOPE_INLINE void stage_if(bool wanted, u64 at, u64 now, Entry entry, bool extended,
+                                u32 pattern = warp::kStampPattern) {
+  warp::stage_if(wanted, at, warp::stamp(now, entry.tag, pattern));
+  if (extended) warp::stage_if(wanted, at + 8, entry.payload);
 }
 
 /// What a lane keeps in registers.
 struct Cursor {
   u64 next;      ///< The address of the next record. In a lane with no ring it means nothing.
   u32 limit;     ///< Staging is full when the low word of `next` gets here. Odd if there is a ring.
-  u32 anchored;  ///< The cycle counter at the last anchor.
+  u32 anchored;  ///< The cycle counter at the last anchor, roughly. Its low half is the stamp
+                 ///< pattern.
+
+  ACCELSCOPE_INLINE bool has_ring() const { return (limit & 1) != 0; }
+  ACCELSCOPE_INLINE bool is_empty() const { return next % kStagingBytes == sizeof(RingState) + sizeof(Header); }
+  ACCELSCOPE_INLINE bool is_full() const { return static_cast<u32>(next) >= limit; }
+
+  /// Returns the event's stamp.
+  ACCELSCOPE_INLINE u64 append_if(bool wanted, Entry entry, bool extended) {
+    const u64 now = warp::cycles();
+    const u32 bytes = extended ? 16 : 8;
+    // Advancing first spares a wait for the store to read its address.
+    next = warp::advance_if(wanted, next, bytes);
+    stage_if(wanted, next - bytes, now, entry, extended, anchored);
+    return now;
+  }
+
+  /// For an entry that went with the last packet. Its store then lands in the next header, where
+  /// it does no harm, and the common path needs no flag.
+  ACCELSCOPE_INLINE void discard_next_if(bool wanted, bool extended) {
+    next = warp::advance_if(wanted, next, extended ? -16U : -8U);
+  }
+
+  /// An old anchor makes the next test for room fail. Testing it at once would stall on the clock.
+  ACCELSCOPE_INLINE void note_time(u64 now) { limit = warp::low_bit_if(is_old(now), limit); }
+  ACCELSCOPE_INLINE bool is_old(u64 now) const {
+    return static_cast<u32>(now) - anchored >= kAnchorCycles;
+  }
 };
 
 /// A few lanes send slowly, so they send less at a time and disturb the kernel less.
-ACCELSCOPE_INLINE Cursor cursor_at_start(const Control* control, Staging* staging, u32 anchored,
-                                         u32 team) {
+ACCELSCOPE_INLINE Cursor cursor_at_start(Staging* staging, u32 batch, u32 anchored, Team team) {
   constexpr u32 kSmallBatch = 40;
-  u32 batch = warp::load(&control->batch);
-  if (warp::kLanes > 1 && warp::count(team) < 8 && batch > kSmallBatch) batch = kSmallBatch;
+  if (warp::kLanes > 1 && team.size() < 8 && batch > kSmallBatch) batch = kSmallBatch;
   return {reinterpret_cast<u64>(staging->records), low_word(staging->records) + batch * 8 - 7,
-          anchored};
+          ((anchored >> 16) - 1) << 16 | warp::kStampPattern};
 }
 
-/// Claims a ring for the lowest lane of a selected warp.
-ACCELSCOPE_INLINE Cursor open_track(u64 handle, u32 block_ordinal) {
-  Cursor cursor{0, 0, 0};
-  const u32 together = warp::active();
-  if ((together & warp::lanes_below()) == 0) {
-    const Control* control = control_of(handle);
-    const u64 launch = identify_launch(control, block_ordinal);
-    if (Staging* staging = claim_ring(control)) {
-      cursor = cursor_at_start(control, staging, start_track(staging, handle, launch), together);
-      // SMs send their first packets at different times, or they would meet on the link for ever.
-      cursor.limit -=
-          (cursor.limit + 7 - low_word(staging->records)) * (warp::sm() * 37 % 64) / 1024 * 8;
-    }
-  }
-  warp::sync(together);
-  return cursor;
-}
-
-enum Request : u32 {
-  kMakeRoom = 0,
-  kRecord =
-      1,       ///< This lane has an entry. It goes with this packet if it cannot wait for the next.
-  kLeave = 2,  ///< Give up the ring.
-  kEnding = 4,        ///< The entry ends a span, so it must be stamped before the sending.
-  kEndNeedsRing = 8,  ///< The scope's end will not come this way, so without a ring it is lost.
-};
-
-/// Every lane that has a ring sends it. A lane that records without one borrows one.
-/// All active lanes must come here together, and they leave together.
-ACCELSCOPE_SLOW_PATH Cursor slow_path(u64 handle, u64* next, Entry entry, u32 request,
-                                      u32 together) {
-  warp::sync(together);
-  const bool sends = next != nullptr || (request & kRecord) != 0;
-  const u32 senders = warp::ballot(together, sends);
-  if (senders == 0) return {0, 0, 0};
-
-  // Idle lanes help the first sender. Any other sender works alone.
-  const bool alone = sends && (senders & warp::lanes_below()) != 0;
-  const u32 team = alone ? 1U << warp::lane() : together & ~(senders & (senders - 1));
-  if (sends && next == nullptr) {
-    Staging* borrowed = borrow_ring(control_of(handle));
-    start_track(borrowed, handle, current_launch(control_of(handle)));
-    next = borrowed->records;
-    if ((request & kEndNeedsRing) != 0) warp::add(&control_of(handle)->dropped, 1);
-    request |= kLeave;
-  }
-  if ((request & kRecord) != 0 &&
-      ((request & (kLeave | kEnding)) != 0 || warp::load(&control_of(handle)->batch) == 0)) {
-    next = append(next, (request & (kLeave | kEnding)) == kEnding ? entry.ended : warp::cycles(),
-                  entry);
-  }
-
-  next = reinterpret_cast<u64*>(
-      warp::broadcast(team, reinterpret_cast<u64>(next), warp::lowest(team & senders)));
-  Staging* staging = staging_of(next);
-  const u32 filled = low_word(next) % kStagingBytes;
-  u32 extent = 0;
-  if (sends)
-    extent = seal_packet(control_of(handle), staging, filled / 8 - kHeaderWords,
-                         (request & kLeave) != 0);
-  warp::sync(team);
-  extent = warp::broadcast(team, extent, warp::lowest(warp::ballot(team, sends)));
-  copy_packet(control_of(handle), staging, extent, team);
-  warp::sync(team);
-  Cursor cursor{0, 0, 0};
-  if (sends) commit_packet(staging, extent);
-  if (sends && (request & kLeave) == 0) {
-    cursor = cursor_at_start(control_of(handle), staging, set_anchor(&staging->header.start), team);
-  }
-  warp::sync(together);
+/// Claims a ring for a selected warp.
+ACCELSCOPE_INLINE Cursor open_track(u64 handle, u32 block_ordinal, Owner owner) {
+  const Control* control = control_of(handle);
+  const u32 batch = warp::load(&control->batch);
+  LaunchClues clues(control, block_ordinal, owner);
+  Staging* staging = claim_ring(control, owner);
+  const u64 launch = clues.identify(owner);
+  if (staging == nullptr) return {0, 0, 0};
+  Cursor cursor =
+      cursor_at_start(staging, batch, start_track(staging, handle, launch, owner), owner.team);
+  // SMs send their first packets at different times, or they would meet on the link for ever.
+  // Short blocks have but one packet, so it is at least half full.
+  cursor.limit -=
+      (cursor.limit + 7 - low_word(staging->records)) * (warp::sm() * 37 % 64) / 1024 * 8;
   return cursor;
 }
 
