@@ -1,27 +1,42 @@
-"""Finds the idle tail of a causal attention kernel, and removes it. Writes two traces."""
+"""Finds the idle tails of a matrix multiply and a causal attention, and removes them."""
+
+from collections.abc import Callable
 
 import accelscope
 import kernels
 import torch
 
+N = 2176
 HEADS, LENGTH = 8, 8192
 
-q, k, v, out = (
-    torch.randn(HEADS, LENGTH, 128, device="cuda", dtype=torch.float16) for _ in range(4)
-)
-for name, longest_first in [("before", False), ("after", True)]:
+
+def halves(*shape: int) -> torch.Tensor:
+    return torch.randn(*shape, device="cuda", dtype=torch.float16)
+
+
+def record(name: str, launch: Callable[[int], object]) -> None:
     with accelscope.Session(f"{name}.ascope", warp_mask=1) as session:
-        kernels.attention[(HEADS, LENGTH // 128)](
-            q,
-            k,
-            v,
-            out,
-            LENGTH,
-            session.timeline(),
-            LONGEST_FIRST=longest_first,
-            num_warps=8,
-            num_stages=3,
-        )
-    launch = accelscope.trace.summarize(f"{name}.ascope").launches[0]
-    took, idle = launch.duration_ns / 1e3, launch.tail_idle_ns / 1e3
+        launch(session.timeline())
+    summary = accelscope.trace.summarize(f"{name}.ascope").launches[0]
+    took, idle = summary.duration_ns / 1e3, summary.tail_idle_ns / 1e3
     print(f"{name}: {took:.0f} us, SMs idle for the last {idle:.0f} us")
+
+
+def matmul(rows: int, warps: int) -> Callable[[int], object]:
+    a, b, c = (halves(N, N) for _ in range(3))
+    kernel = kernels.matmul[(N // rows * (N // 128),)]
+    return lambda timeline: kernel(a, b, c, N, timeline, BM=rows, num_warps=warps, maxnreg=128)
+
+
+def attention(longest_first: bool) -> Callable[[int], object]:
+    q, k, v, out = (halves(HEADS, LENGTH, 128) for _ in range(4))
+    kernel = kernels.attention[(HEADS, LENGTH // 128)]
+    return lambda timeline: kernel(
+        q, k, v, out, LENGTH, timeline, LONGEST_FIRST=longest_first, num_warps=8, num_stages=3
+    )
+
+
+record("matmul-before", matmul(rows=128, warps=8))
+record("matmul-after", matmul(rows=64, warps=4))
+record("attention-before", attention(longest_first=False))
+record("attention-after", attention(longest_first=True))

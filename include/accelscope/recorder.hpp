@@ -259,7 +259,8 @@ ACCELSCOPE_INLINE void Recorder::loop(Index count, Steps... steps) {
   send_if(cursor_.has_ring() && !cursor_.is_empty(), kMakeRoom);
   const Team present = Team::present();
   const u32 owners = present.ballot(cursor_.has_ring());
-  const bool same_count = present.ballot(count != static_cast<Index>(present.agreed(static_cast<u64>(count)))) == 0;
+  const bool same_count =
+      present.ballot(count != static_cast<Index>(present.agreed(static_cast<u64>(count)))) == 0;
   const bool kept = !looping_ && owners != 0 && same_count && Row<kWords>(present).turns() != 0;
   const bool is_on = rivals_ != ~0U;
   drop_if(!kept && is_on && present.leads() && count > 0, static_cast<double>(count) * kWords);

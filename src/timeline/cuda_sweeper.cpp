@@ -8,20 +8,22 @@ namespace accelscope::timeline {
 namespace {
 using protocol::RingState;
 
+static_assert(protocol::kMaxRings * sizeof(protocol::u32) == 262144);
 static_assert(protocol::kStagingBytes == 8192 && offsetof(RingState, slots) == 16 &&
               offsetof(RingState, head_hint) == 24 && offsetof(RingState, ring_words) == 32 &&
               offsetof(RingState, forwarded) == 44 && offsetof(RingState, host_slots) == 48);
 
 // It takes a ring as a warp would, if that is free and has something to copy. Warps give rings up
 // without a fence, so a word may still be of the last lap. Then the next sweep copies it again.
+// It also brings the host's tail back, which spares the next warp that wait.
 constexpr const char* kKernel = R"(
 .version 6.3
 .target sm_70
 .address_size 64
 .visible .entry accelscope_sweep(.param .u64 staging) {
   .reg .pred first, done, late;
-  .reg .u32 ring, lane, head, high, from, count, mask, index, at, words;
-  .reg .u64 state, lock, twin, host, offset, address, word;
+  .reg .u32 ring, lane, head, high, from, count, mask, index, at, words, tail;
+  .reg .u64 state, lock, twin, host, hint, offset, address, word;
   ld.param.u64 state, [staging];
   mov.u32 ring, %ctaid.x;
   mov.u32 lane, %tid.x;
@@ -43,6 +45,8 @@ claimed:
 
   bar.warp.sync 0xFFFFFFFF;
   ld.relaxed.gpu.global.u32 from, [state+44];
+  ld.global.u64 hint, [state+24];
+  @first ld.relaxed.sys.global.u32 tail, [hint+262144];
   ld.global.u64 twin, [state+16];
   ld.global.u64 host, [state+48];
   ld.global.u32 words, [state+32];
@@ -71,8 +75,8 @@ copied:
   bar.warp.sync 0xFFFFFFFF;
   vote.sync.any.pred late, late, 0xFFFFFFFF;
   @!first ret;
-  ld.global.u64 address, [state+24];
-  @!late st.relaxed.sys.global.u32 [address], head;
+  mov.b64 lock, {head, tail};
+  @!late st.relaxed.sys.global.u32 [hint], head;
   @!late st.relaxed.gpu.global.u32 [state+44], head;
   st.release.sys.global.u64 [state], lock;
   ret;

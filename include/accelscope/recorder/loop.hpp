@@ -71,10 +71,12 @@ ACCELSCOPE_INLINE Page next_page(u64 handle, Staging* staging, Page page, u32 tu
                                  Team team) {
   team.sync();
   if ((warp::active() >> team.leader() & 1) != 0) {
-    page = turn_page(handle, staging, page.ring.slots != nullptr ? page.words : 0, turns, turn_words);
+    page =
+        turn_page(handle, staging, page.ring.slots != nullptr ? page.words : 0, turns, turn_words);
   }
   auto* slots = reinterpret_cast<u64*>(team.agreed(reinterpret_cast<u64>(page.ring.slots)));
-  return {{slots, team.agreed(page.ring.words)}, team.agreed(page.position), team.agreed(page.words)};
+  return {
+      {slots, team.agreed(page.ring.words)}, team.agreed(page.position), team.agreed(page.words)};
 }
 
 /// The team's leader owns `staging`, which is empty. If that is null, nothing is recorded.

@@ -92,7 +92,9 @@ struct Cursor {
                  ///< pattern.
 
   ACCELSCOPE_INLINE bool has_ring() const { return (limit & 1) != 0; }
-  ACCELSCOPE_INLINE bool is_empty() const { return next % kStagingBytes == sizeof(RingState) + sizeof(Header); }
+  ACCELSCOPE_INLINE bool is_empty() const {
+    return next % kStagingBytes == sizeof(RingState) + sizeof(Header);
+  }
   ACCELSCOPE_INLINE bool is_full() const { return static_cast<u32>(next) >= limit; }
 
   /// Returns the event's stamp.

@@ -11,11 +11,11 @@ namespace recording {
 /// What a lane asks of the slow path. The bits below these hold its entry's tag.
 enum Request : u32 {
   kMakeRoom = 0,
-  kRecord = 1U << 24,   ///< This lane has an entry. It goes with this packet if it cannot wait.
-  kEnding = 2U << 24,   ///< The entry ends a span, so it must be stamped before the sending.
-  kLeave = 4U << 24,    ///< Give up the ring.
+  kRecord = 1U << 24,  ///< This lane has an entry. It goes with this packet if it cannot wait.
+  kEnding = 2U << 24,  ///< The entry ends a span, so it must be stamped before the sending.
+  kLeave = 4U << 24,   ///< Give up the ring.
   kIfFull = 8U << 24,  ///< Help only if a lane that ends a span finds no room.
-  kSend = 16U << 24,     ///< This lane has a ring that is not yet sent.
+  kSend = 16U << 24,   ///< This lane has a ring that is not yet sent.
 };
 
 /// Sends what is staged below `next`.
