@@ -27,7 +27,6 @@ import kernels  # noqa: E402
 Launch = Callable[..., None]
 N = 4096
 HEADS = 32
-LARGEST_BUFFER = 128 << 10  # Of the shared memory that the matmul leaves.
 
 
 @dataclasses.dataclass
@@ -42,10 +41,10 @@ def random_halves(*shape: int) -> Any:
     return torch.randn(*shape, device="cuda", dtype=torch.float16)
 
 
-def matmul(blocks: int = (N // 128) ** 2, **options: object) -> Launch:
+def matmul(blocks: int = (N // 128) ** 2, stages: int = 3, **options: object) -> Launch:
     a, b, c = (random_halves(N, N) for _ in range(3))
     return lambda timeline=None, proton=False: kernels.matmul[(blocks,)](
-        a, b, c, N, timeline, proton, num_warps=8, num_stages=3, **options
+        a, b, c, N, timeline, proton, num_warps=8, num_stages=stages, **options
     )
 
 
@@ -159,11 +158,12 @@ def main(folder: Path) -> None:
         )
     compare_output(cases["matmul"], runs["matmul"], folder)
 
-    persistent = matmul(16, PERSISTENT=True)
+    # Proton takes all the shared memory that is left only where a block has its SM to itself.
+    persistent = matmul(16, stages=4, PERSISTENT=True)
     emitted = (N // 128) ** 2 * (N // 64) * 8
     with accelscope.Session(path) as session:
         persistent(session.timeline())
-    kept = run_proton(persistent, 1, 1, folder, buffer_size=LARGEST_BUFFER).scopes
+    kept = run_proton(persistent, 1, 1, folder).scopes
     our_share = session.stats().events / 2 / emitted
     print(f"A persistent kernel: we keep {our_share:.0%} of {emitted}, Proton {kept / emitted:.0%}")
 
