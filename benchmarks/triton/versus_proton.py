@@ -159,13 +159,17 @@ def main(folder: Path) -> None:
     compare_output(cases["matmul"], runs["matmul"], folder)
 
     # Proton takes all the shared memory that is left only where a block has its SM to itself.
-    persistent = matmul(16, stages=4, PERSISTENT=True)
+    blocks = 16
+    persistent = matmul(blocks, stages=4, PERSISTENT=True)
     emitted = (N // 128) ** 2 * (N // 64) * 8
     with accelscope.Session(path) as session:
         persistent(session.timeline())
     kept = run_proton(persistent, 1, 1, folder).scopes
     our_share = session.stats().events / 2 / emitted
     print(f"A persistent kernel: we keep {our_share:.0%} of {emitted}, Proton {kept / emitted:.0%}")
+    size = emitted * 16 // blocks
+    kept = run_proton(persistent, 1, 1, folder, buffer_type="global", buffer_size=size).scopes
+    print(f"  with a global buffer that is sized for the run, Proton keeps {kept / emitted:.0%}")
 
 
 if __name__ == "__main__":

@@ -82,17 +82,20 @@ class Recorder : public recording::Events<Recorder> {
     if (ACCELSCOPE_UNLIKELY(warp::any(together, wanted))) {
       drop_if(lost_ != 0, lost_);
       lost_ = 0;
-      cursor_ = recording::slow_path(handle_, cursor_, request, 0, 0);
+      cursor_ = recording::slow_path(handle_, cursor_, request, 0);
     }
   }
 
   // Sending is kept out of a span: its end is stamped before, and all else after.
   ACCELSCOPE_INLINE void make_room(bool mine, recording::Entry entry, bool extended, bool ending) {
     using namespace recording;
-    const u32 request = entry.tag | kRecord | (ending ? kEnding : kMakeRoom);
+    const u32 as_recorder = entry.tag | kRecord | (ending ? kEnding : kMakeRoom);
     const u32 as_helper = ending ? kIfFull : kMakeRoom;
-    cursor_ = slow_path(handle_, cursor_, mine ? request : as_helper, extended ? entry.payload : 0,
-                        ending ? warp::cycles() : 0);
+    const u32 request = mine ? as_recorder : as_helper;
+    const u64 ended = ending ? warp::cycles() : 0;
+    cursor_ = extended || ACCELSCOPE_INLINE_SLOW_PATH
+                  ? slow_path(handle_, cursor_, request, extended ? entry.payload : 0, ended)
+                  : slow_path(handle_, cursor_, request, ended);
   }
 
   struct RoomTest {

@@ -1,10 +1,9 @@
-#include "drivers/cuda.hpp"
-
 #include <algorithm>
 
 #include "bandwidth/bandwidth.hpp"
 #include "core/cleanup.hpp"
 #include "core/log.hpp"
+#include "drivers/cuda_kernels.hpp"
 
 namespace accelscope::embedded {
 std::string_view bandwidth_kernels();
@@ -36,24 +35,18 @@ std::vector<Rate> measure_cuda(int ordinal, std::uint64_t bytes) {
   if (embedded::bandwidth_kernels().empty()) {
     log::warn("this build has no CUDA kernels, so only the runtime's copy is measured");
   } else {
-    cuda::Module module = nullptr;
-    check(api.cuModuleLoadData(&module, embedded::bandwidth_kernels().data()),
-          "loading the kernels");
-    cleanup.add([&api, module] { api.cuModuleUnload(module); });
-    std::size_t words = bytes / 16;
+    const cuda::Kernels kernels(embedded::bandwidth_kernels().data());
+    const std::size_t words = bytes / 16;
     std::uint32_t pattern = kPattern;
-    void* arguments[] = {&buffers[0], &buffers[1], &words, &pattern};
     for (const std::string test : {"write", "read", "copy"}) {
-      cuda::Function kernel = nullptr;
-      check(api.cuModuleGetFunction(&kernel, module, (test + "_words").c_str()),
-            "finding a kernel");
+      const std::string name = test + "_words";
       Rate& best = rates.emplace_back(Rate{test, 0});
       // The best shape differs by chip: {threads in a block, words for each thread}.
       for (const auto& shape : {std::pair(128U, 1U), {256U, 1U}, {512U, 1U}, {256U, 4U}}) {
         const auto blocks = static_cast<unsigned>(words / shape.first / shape.second);
         const double one = rate(test == "copy" ? 2 * bytes : bytes, [&] {
-          return api.cuLaunchKernel(kernel, blocks, 1, 1, shape.first, 1, 1, 0, nullptr, arguments,
-                                    nullptr);
+          return kernels.launch(nullptr, name.c_str(), blocks, shape.first, buffers[0], buffers[1],
+                                words, pattern);
         });
         log::debug("{}, {} threads, {} words each: {:.1f} GB/s", test, shape.first, shape.second,
                    one / 1e9);

@@ -17,23 +17,18 @@ class TimingEvent {
   Event event_ = nullptr;
 };
 
-}  // namespace
-
-Program::Program(int ordinal, std::string_view image) : context_(ordinal), guard_(context_) {
+const char* required(std::string_view image) {
   if (image.empty()) {
     fail(ErrorCode::unsupported,
          "this build has no CUDA kernels; install the CUDA toolkit and build again");
   }
-  check(driver().cuModuleLoadData(&module_, image.data()), "loading the CUDA kernels");
+  return image.data();
 }
 
-Program::~Program() { driver().cuModuleUnload(module_); }
+}  // namespace
 
-Function Program::kernel(const char* name) const {
-  Function function = nullptr;
-  check(driver().cuModuleGetFunction(&function, module_, name), name);
-  return function;
-}
+Program::Program(int ordinal, std::string_view image)
+    : context_(ordinal), guard_(context_), kernels_(required(image)) {}
 
 void synchronize() { check(driver().cuCtxSynchronize(), "waiting for the GPU"); }
 

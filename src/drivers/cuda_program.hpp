@@ -1,40 +1,26 @@
 #pragma once
 
-#include <array>
 #include <functional>
 #include <string_view>
 #include <vector>
 
-#include "drivers/cuda.hpp"
+#include "drivers/cuda_kernels.hpp"
 
 namespace accelscope::cuda {
-
-struct Extent {
-  Extent(unsigned width = 1, unsigned height = 1, unsigned depth = 1)
-      : x(width), y(height), z(depth) {}
-  unsigned x, y, z;
-};
 
 /// Embedded kernels, loaded on a device whose context stays current while this lives.
 class Program {
  public:
   /// Throws `unsupported` if the image is empty, as it is in a build without nvcc.
   Program(int ordinal, std::string_view image);
-  Program(const Program&) = delete;
-  Program& operator=(const Program&) = delete;
-  ~Program();
 
   [[nodiscard]] const PrimaryContext& context() const { return context_; }
   [[nodiscard]] unsigned sm_count() const { return context_.attribute(kMultiprocessorCount); }
-  [[nodiscard]] Function kernel(const char* name) const;
 
   /// The arguments must have exactly the kernel's types.
   template <class... Args>
   void launch_on(Stream stream, const char* name, Extent grid, Extent block, Args... args) const {
-    std::array<void*, sizeof...(Args)> pointers{&args...};
-    check(driver().cuLaunchKernel(kernel(name), grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                                  0, stream, pointers.data(), nullptr),
-          name);
+    check(kernels_.launch(stream, name, grid, block, args...), name);
   }
   template <class... Args>
   void launch(const char* name, Extent grid, Extent block, Args... args) const {
@@ -44,7 +30,7 @@ class Program {
  private:
   PrimaryContext context_;
   ContextGuard guard_;
-  Module module_ = nullptr;
+  Kernels kernels_;
 };
 
 /// Waits for all work in the current context.

@@ -8,7 +8,7 @@
 
 #include "accelscope/session.hpp"
 #include "core/log.hpp"
-#include "drivers/cuda.hpp"
+#include "timeline/cuda_device.hpp"
 #include "timeline/host_events.hpp"
 
 namespace accelscope {
@@ -36,15 +36,6 @@ void close_all() {
   }
 }
 
-std::string resolve(const std::string& device) {
-  int ordinal = 0;
-  if (!device.empty()) return device;
-  if (!cuda::unavailable_reason().empty() ||
-      cuda::driver().cuCtxGetDevice(&ordinal) != cuda::kSuccess)
-    ordinal = 0;
-  return fmt::format("cuda:{}", ordinal);
-}
-
 std::unique_ptr<Session> open(const std::filesystem::path& folder, const std::string& device) {
   const char* chosen = std::getenv(timeline::kRecordModeVariable);
   const std::string_view mode = chosen != nullptr ? chosen : "";
@@ -69,7 +60,8 @@ std::unique_ptr<Session> open(const std::filesystem::path& folder, const std::st
 Session* ambient_session(const std::string& device) {
   const char* folder = std::getenv(timeline::kRecordFolderVariable);
   if (folder == nullptr || *folder == '\0') return nullptr;
-  const std::string selector = resolve(device);
+  const std::string selector =
+      device.empty() ? fmt::format("cuda:{}", timeline::current_cuda_ordinal()) : device;
   const std::lock_guard lock(registry().mutex);
   const auto [entry, added] = registry().sessions.try_emplace({getpid(), selector});
   if (added) entry->second = open(folder, selector);

@@ -41,12 +41,12 @@ idle:
 }  // namespace
 
 CudaClock::CudaClock(Mailbox* mailbox, cuda::Stream stream)
-    : mailbox_(mailbox), stream_(stream), kernel_(kKernel, "accelscope_clock") {}
+    : mailbox_(mailbox), stream_(stream), kernel_(kKernel) {}
 
 trace::ClockSync CudaClock::read() {
   *mailbox_ = {.question = 1};
   const std::int64_t launched = host_time_ns();
-  cuda::check(kernel_.launch(1, 1, stream_, static_cast<void*>(&mailbox_)),
+  cuda::check(kernel_.launch(stream_, "accelscope_clock", 1, 1, mailbox_),
               "reading the GPU's clock");
 
   // The quickest round trip bounds the error best.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "timeline/ptx_kernel.hpp"
+#include "drivers/cuda_kernels.hpp"
 #include "trace/writer.hpp"
 
 namespace accelscope::timeline {
@@ -22,7 +22,7 @@ class CudaClock {
  private:
   Mailbox* mailbox_;
   cuda::Stream stream_;
-  PtxKernel kernel_;
+  cuda::Kernels kernel_;
 };
 
 }  // namespace accelscope::timeline

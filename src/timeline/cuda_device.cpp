@@ -21,13 +21,16 @@ int ordinal_of(const std::string& selector) {
 
 }  // namespace
 
+int current_cuda_ordinal() {
+  int ordinal = 0;
+  const bool known = cuda::unavailable_reason().empty() &&
+                     cuda::driver().cuCtxGetDevice(&ordinal) == cuda::kSuccess;
+  return known ? ordinal : 0;
+}
+
 CudaDevice find_cuda_device(const std::string& selector) {
   CudaDevice found;
-  if (!selector.empty()) {
-    found.ordinal = ordinal_of(selector);
-  } else if (cuda::driver().cuCtxGetDevice(&found.ordinal) != cuda::kSuccess) {
-    found.ordinal = 0;
-  }
+  found.ordinal = selector.empty() ? current_cuda_ordinal() : ordinal_of(selector);
 
   std::array<char, 256> name{};
   cuda::check(cuda::driver().cuDeviceGetName(name.data(), name.size() - 1, found.ordinal),

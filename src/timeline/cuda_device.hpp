@@ -10,7 +10,10 @@ struct CudaDevice {
   std::string json;  ///< Empty where only CUDA, and not NVML, knows the device.
 };
 
-/// An empty selector is the calling thread's CUDA device, or else the first.
+/// The calling thread's CUDA device, or else the first.
+[[nodiscard]] int current_cuda_ordinal();
+
+/// An empty selector is the current device.
 [[nodiscard]] CudaDevice find_cuda_device(const std::string& selector);
 
 }  // namespace accelscope::timeline

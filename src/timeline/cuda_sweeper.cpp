@@ -84,13 +84,13 @@ copied:
 
 }  // namespace
 
-CudaSweeper::CudaSweeper() : kernel_(kKernel, "accelscope_sweep") {}
+CudaSweeper::CudaSweeper() : kernel_(kKernel) {}
 
 void CudaSweeper::run(cuda::Address staging, unsigned rings, cuda::Stream stream) const {
   // Or waiting here would spoil a graph that another thread is capturing.
   int capture_mode = cuda::kRelaxedCapture;
   cuda::driver().cuThreadExchangeStreamCaptureMode(&capture_mode);
-  const cuda::Result launched = kernel_.launch(rings, 32, stream, &staging);
+  const cuda::Result launched = kernel_.launch(stream, "accelscope_sweep", rings, 32, staging);
   const cuda::Result finished = cuda::driver().cuStreamSynchronize(stream);
   cuda::driver().cuThreadExchangeStreamCaptureMode(&capture_mode);
   cuda::check(launched != cuda::kSuccess ? launched : finished, "copying out bursts");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "timeline/ptx_kernel.hpp"
+#include "drivers/cuda_kernels.hpp"
 
 namespace accelscope::timeline {
 
@@ -11,7 +11,7 @@ class CudaSweeper {
   void run(cuda::Address staging, unsigned rings, cuda::Stream stream) const;
 
  private:
-  PtxKernel kernel_;
+  cuda::Kernels kernel_;
 };
 
 }  // namespace accelscope::timeline

@@ -11,6 +11,7 @@
 
 #define ACCELSCOPE_TARGET on_cpu
 #define ACCELSCOPE_INLINE inline
+#define ACCELSCOPE_INLINE_SLOW_PATH 0
 #define ACCELSCOPE_SLOW_PATH inline
 #define ACCELSCOPE_NAME_STORAGE static constexpr
 #define ACCELSCOPE_UNROLL

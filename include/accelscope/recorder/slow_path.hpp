@@ -56,8 +56,7 @@ ACCELSCOPE_INLINE void serve(u64 handle, u64* next, u32 request, u64 payload, Te
 ///
 /// The caller then stages its entry in any case. If that has been sent already, the cursor is set
 /// so that it does no harm. So the caller needs no flag, and the branch over the call stays short.
-ACCELSCOPE_SLOW_PATH Cursor slow_path(u64 handle, Cursor cursor, u32 request, u64 payload,
-                                      u64 ended) {
+ACCELSCOPE_INLINE Cursor serve_all(u64 handle, Cursor cursor, u32 request, u64 payload, u64 ended) {
   const bool idle = (request & kEnding) != 0 ? !cursor.is_full() : (request & kIfFull) != 0;
   if (Team::present().ballot(!idle) == 0) return cursor;
   const bool has_ring = cursor.has_ring();
@@ -83,6 +82,15 @@ ACCELSCOPE_SLOW_PATH Cursor slow_path(u64 handle, Cursor cursor, u32 request, u6
   cursor = rewound(handle, reinterpret_cast<u64*>(next), all);
   cursor.discard_next_if(ends || (records && cursor.is_full()), extended);
   return cursor;
+}
+
+// Two calls, so that a payload takes no registers at the events that have none.
+ACCELSCOPE_SLOW_PATH Cursor slow_path(u64 handle, Cursor cursor, u32 request, u64 ended) {
+  return serve_all(handle, cursor, request, 0, ended);
+}
+ACCELSCOPE_SLOW_PATH Cursor slow_path(u64 handle, Cursor cursor, u32 request, u64 payload,
+                                      u64 ended) {
+  return serve_all(handle, cursor, request, payload, ended);
 }
 
 }  // namespace recording
