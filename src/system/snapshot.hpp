@@ -8,7 +8,7 @@
 
 namespace accelscope {
 
-inline constexpr std::size_t kMaxSnapshotBytes = 32 << 20;
+inline constexpr std::size_t kMaxSnapshotBytes = 16 << 20;
 
 /// Reads what `machine_json` wrote, in any saved form. Throws `bad_input` naming the place.
 [[nodiscard]] Machine parse_snapshot(std::string_view bytes, std::string_view origin);

@@ -71,7 +71,7 @@ BAD = {
     "limit of 20000 keys in one object": lambda text: "{" + '"a":0,' * 20_001,
     "line ends and tabs after byte 4": lambda text: '{"a":' + "\n" * 500_001 + "x",
     "limit of 1048576 bytes in one value": lambda text: "[" + "1" * (2 << 20),
-    "larger than the limit": lambda text: " " * (33 << 20),
+    "larger than the limit": lambda text: " " * (17 << 20),
 }
 
 
