@@ -16,16 +16,19 @@ def halves(*shape: int) -> torch.Tensor:
 
 def record(name: str, launch: Callable[[int], object]) -> None:
     with accelscope.Session(f"{name}.ascope", warp_mask=1) as session:
+        session.pause()
+        launch(session.timeline())  # Compiles the kernel and warms the caches.
+        session.resume()
         launch(session.timeline())
     summary = accelscope.trace.summarize(f"{name}.ascope").launches[0]
     took, idle = summary.duration_ns / 1e3, summary.tail_idle_ns / 1e3
     print(f"{name}: {took:.0f} us, SMs idle for the last {idle:.0f} us")
 
 
-def matmul(rows: int, warps: int) -> Callable[[int], object]:
+def matmul(columns: int, warps: int) -> Callable[[int], object]:
     a, b, c = (halves(N, N) for _ in range(3))
-    kernel = kernels.matmul[(N // rows * (N // 128),)]
-    return lambda timeline: kernel(a, b, c, N, timeline, BM=rows, num_warps=warps, maxnreg=128)
+    kernel = kernels.matmul[(N // 128 * (N // columns),)]
+    return lambda timeline: kernel(a, b, c, N, timeline, BN=columns, num_warps=warps, maxnreg=128)
 
 
 def attention(longest_first: bool) -> Callable[[int], object]:
@@ -36,7 +39,7 @@ def attention(longest_first: bool) -> Callable[[int], object]:
     )
 
 
-record("matmul-before", matmul(rows=128, warps=8))
-record("matmul-after", matmul(rows=64, warps=4))
+record("matmul-before", matmul(columns=128, warps=8))
+record("matmul-after", matmul(columns=64, warps=4))
 record("attention-before", attention(longest_first=False))
 record("attention-after", attention(longest_first=True))

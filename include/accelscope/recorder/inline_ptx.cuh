@@ -76,7 +76,8 @@ ACCELSCOPE_INLINE void event(bool has_value, bool ending, bool begins_scope) {
   const u64 value = has_value ? ACCELSCOPE_GET(u64, "64 %0, accelscope_value", "l") : 0;
   const Entry entry{tag() | (value >> 63 != 0 ? kValueTop : 0), value & ~kLapBit};
   Cursor cursor = load_cursor();
-  if (ACCELSCOPE_UNLIKELY(warp::any(warp::kAllLanes, cursor.is_full() || is_old()))) {
+  const bool is_due = is_old();
+  if (ACCELSCOPE_UNLIKELY(warp::any(warp::kAllLanes, cursor.is_full() || is_due))) {
     const bool staged = ending && cursor.has_ring();
     if (ending) cursor.append_if(staged, entry, has_value);
     cursor = send(cursor, entry, staged ? kMakeRoom : kRecord, begins_scope);
