@@ -1,4 +1,4 @@
-"""Finds the idle tails of a matrix multiply and a causal attention, and removes them."""
+"""Finds and mends a causal attention's idle tail, and a matrix multiply's wait for its loads."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,7 @@ import accelscope
 import kernels
 import torch
 
-N = 2176
+N = 4096
 HEADS, LENGTH = 8, 8192
 
 
@@ -25,10 +25,10 @@ def record(name: str, launch: Callable[[int], object]) -> None:
     print(f"{name}: {took:.0f} us, SMs idle for the last {idle:.0f} us")
 
 
-def matmul(columns: int, warps: int) -> Callable[[int], object]:
+def matmul(stages: int) -> Callable[[int], object]:
     a, b, c = (halves(N, N) for _ in range(3))
-    kernel = kernels.matmul[(N // 128 * (N // columns),)]
-    return lambda timeline: kernel(a, b, c, N, timeline, BN=columns, num_warps=warps, maxnreg=128)
+    kernel = kernels.matmul[((N // 128) ** 2,)]
+    return lambda timeline: kernel(a, b, c, N, timeline, num_warps=8, num_stages=stages, maxnreg=128)
 
 
 def attention(longest_first: bool) -> Callable[[int], object]:
@@ -39,7 +39,7 @@ def attention(longest_first: bool) -> Callable[[int], object]:
     )
 
 
-record("matmul-before", matmul(columns=128, warps=8))
-record("matmul-after", matmul(columns=64, warps=4))
+record("matmul-before", matmul(stages=2))
+record("matmul-after", matmul(stages=3))
 record("attention-before", attention(longest_first=False))
 record("attention-after", attention(longest_first=True))

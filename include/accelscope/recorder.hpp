@@ -86,13 +86,12 @@ class Recorder : public recording::Events<Recorder> {
     }
   }
 
-  // Sending is kept out of a span: its end is stamped before, and all else after.
-  ACCELSCOPE_INLINE void make_room(bool mine, recording::Entry entry, bool extended, bool ending) {
+  ACCELSCOPE_INLINE void make_room(bool mine, recording::Entry entry, bool extended, bool ending,
+                                   protocol::u64 ended) {
     using namespace recording;
     const u32 as_recorder = entry.tag | kRecord | (ending ? kEnding : kMakeRoom);
     const u32 as_helper = ending ? kIfFull : kMakeRoom;
     const u32 request = mine ? as_recorder : as_helper;
-    const u64 ended = ending ? warp::cycles() : 0;
     cursor_ = extended || ACCELSCOPE_INLINE_SLOW_PATH
                   ? slow_path(handle_, cursor_, request, extended ? entry.payload : 0, ended)
                   : slow_path(handle_, cursor_, request, ended);
@@ -110,11 +109,14 @@ class Recorder : public recording::Events<Recorder> {
     return {mine, warp::any(together, mine && cursor_.is_full())};
   }
 
+  // Sending is kept out of a span: its end is stamped before, and all else after.
   ACCELSCOPE_INLINE void append(RoomTest test, recording::Entry entry, bool extended, bool ending,
                                 bool notes_time) {
     if (looping_) return drop_if(test.mine, 1);
-    if (ACCELSCOPE_UNLIKELY(test.lacks_room)) make_room(test.mine, entry, extended, ending);
-    const protocol::u64 now = cursor_.append_if(test.mine, entry, extended);
+    const protocol::u64 ended = ending ? warp::cycles() : 0;
+    if (ACCELSCOPE_UNLIKELY(test.lacks_room)) make_room(test.mine, entry, extended, ending, ended);
+    const protocol::u64 now = ending ? ended : warp::cycles();
+    cursor_.append_if(test.mine, now, entry, extended);
     if (notes_time) cursor_.note_time(now);
   }
 

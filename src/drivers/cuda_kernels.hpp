@@ -16,7 +16,7 @@ struct Extent {
 /// loaded, launched or destroyed.
 class Kernels {
  public:
-  explicit Kernels(const char* image) {
+  explicit Kernels(const void* image) {
     check(driver().cuModuleLoadData(&module_, image), "loading the CUDA kernels");
   }
   Kernels(const Kernels&) = delete;
