@@ -28,7 +28,9 @@ def record(name: str, launch: Callable[[int], object]) -> None:
 def matmul(stages: int) -> Callable[[int], object]:
     a, b, c = (halves(N, N) for _ in range(3))
     kernel = kernels.matmul[((N // 128) ** 2,)]
-    return lambda timeline: kernel(a, b, c, N, timeline, num_warps=8, num_stages=stages, maxnreg=128)
+    return lambda timeline: kernel(
+        a, b, c, N, timeline, num_warps=8, num_stages=stages, maxnreg=128
+    )
 
 
 def attention(longest_first: bool) -> Callable[[int], object]:

@@ -86,58 +86,55 @@ class Recorder : public recording::Events<Recorder> {
     }
   }
 
-  ACCELSCOPE_INLINE void make_room(bool mine, recording::Entry entry, bool extended, bool ending,
-                                   protocol::u64 ended) {
+  // Sending is kept out of a span: its end is stamped before, and all else after.
+  ACCELSCOPE_INLINE void make_room(bool mine, recording::Entry entry, bool extended, bool ending) {
     using namespace recording;
-    const u32 as_recorder = entry.tag | kRecord | (ending ? kEnding : kMakeRoom);
-    const u32 as_helper = ending ? kIfFull : kMakeRoom;
-    const u32 request = mine ? as_recorder : as_helper;
+    const u32 request = mine ? entry.tag | kRecord | (ending ? kEnding : kMakeRoom) : kMakeRoom;
+    const u64 ended = ending ? warp::cycles() : 0;
     cursor_ = extended || ACCELSCOPE_INLINE_SLOW_PATH
                   ? slow_path(handle_, cursor_, request, extended ? entry.payload : 0, ended)
                   : slow_path(handle_, cursor_, request, ended);
   }
 
-  struct RoomTest {
-    bool mine;
-    bool lacks_room;
-  };
-  using Begun = RoomTest;
-
-  ACCELSCOPE_INLINE RoomTest test_room() const {
-    const protocol::u32 together = warp::active();
-    const bool mine = (together & rivals_) == 0;
-    return {mine, warp::any(together, mine && cursor_.is_full())};
-  }
-
-  // Sending is kept out of a span: its end is stamped before, and all else after.
-  ACCELSCOPE_INLINE void append(RoomTest test, recording::Entry entry, bool extended, bool ending,
-                                bool notes_time) {
-    if (looping_) return drop_if(test.mine, 1);
-    const protocol::u64 ended = ending ? warp::cycles() : 0;
-    if (ACCELSCOPE_UNLIKELY(test.lacks_room)) make_room(test.mine, entry, extended, ending, ended);
-    const protocol::u64 now = ending ? ended : warp::cycles();
-    cursor_.append_if(test.mine, now, entry, extended);
-    if (notes_time) cursor_.note_time(now);
+  ACCELSCOPE_INLINE bool lacks_room(bool mine, protocol::u32 together) const {
+    return warp::any(together, mine && cursor_.is_full());
   }
 
   ACCELSCOPE_INLINE void emit(recording::Entry entry, bool extended, bool ending) {
-    if (kRecorderEnabled) append(test_room(), entry, extended, ending, true);
+    if (!kRecorderEnabled) return;
+    const protocol::u32 together = warp::active();
+    const bool mine = (together & rivals_) == 0;
+    if (looping_) return drop_if(mine, 1);
+    if (ACCELSCOPE_UNLIKELY(lacks_room(mine, together))) make_room(mine, entry, extended, ending);
+    cursor_.note_time(cursor_.append_if(mine, entry, extended));
   }
+
+  struct Begun {
+    bool mine;
+    bool needs_test;
+  };
 
   // If the beginning finds room at once, its lane has a ring and does not flush each event. Then
   // the end may go beyond the limit, and needs no test.
   ACCELSCOPE_INLINE Begun begin_scope(recording::Entry entry, bool extended) {
     if (!kRecorderEnabled) return {};
-    const RoomTest test = test_room();
-    append(test, entry, extended, false, false);
+    const protocol::u32 together = warp::active();
+    const bool mine = (together & rivals_) == 0;
+    if (looping_) return {mine, false};
+    const bool slow = lacks_room(mine, together);
+    if (ACCELSCOPE_UNLIKELY(slow)) make_room(mine, entry, extended, false);
+    cursor_.append_if(mine, entry, extended);
     open_ends_ += extended ? 2 : 1;
-    return {test.mine, test.lacks_room || open_ends_ > protocol::kMaxOpenEnds};
+    return {mine, slow || open_ends_ > protocol::kMaxOpenEnds};
   }
 
   ACCELSCOPE_INLINE void end_scope(recording::Entry entry, bool extended, Begun begun) {
     if (!kRecorderEnabled) return;
+    if (looping_) return drop_if(begun.mine, 2);
     open_ends_ -= extended ? 2 : 1;
-    append(begun, entry, extended, true, true);
+    if (ACCELSCOPE_UNLIKELY(begun.needs_test && lacks_room(begun.mine, warp::active())))
+      make_room(begun.mine, entry, extended, true);
+    cursor_.note_time(cursor_.append_if(begun.mine, entry, extended));
   }
 
   protocol::u64 handle_;

@@ -79,12 +79,11 @@ ACCELSCOPE_INLINE void event(bool has_value, bool ending, bool begins_scope) {
   const bool is_due = is_old();
   if (ACCELSCOPE_UNLIKELY(warp::any(warp::kAllLanes, cursor.is_full() || is_due))) {
     const bool staged = ending && cursor.has_ring();
-    if (ending) cursor.append_if(staged, warp::cycles(), entry, has_value);
+    if (ending) cursor.append_if(staged, entry, has_value);
     cursor = send(cursor, entry, staged ? kMakeRoom : kRecord, begins_scope);
     cursor.discard_next_if(cursor.has_ring() && (ending || cursor.is_full()), has_value);
   }
-  const u64 now = warp::cycles();
-  cursor.append_if(cursor.has_ring(), now, entry, has_value);
+  const u64 now = cursor.append_if(cursor.has_ring(), entry, has_value);
   set_old(cursor.has_ring() && cursor.is_old(now));
   store_cursor(cursor);
 }
@@ -106,7 +105,7 @@ extern "C" __global__ void ending_with_value() { event(true, true, false); }
 // There are no groups here, so their room beyond the limit takes the ends.
 extern "C" __global__ void end_scope() {
   Cursor cursor = load_cursor();
-  cursor.append_if(cursor.has_ring(), accelscope::warp::cycles(), {tag(), 0}, false);
+  cursor.append_if(cursor.has_ring(), {tag(), 0}, false);
   store_cursor(cursor);
 }
 

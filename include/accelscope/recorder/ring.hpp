@@ -97,11 +97,14 @@ struct Cursor {
   }
   ACCELSCOPE_INLINE bool is_full() const { return static_cast<u32>(next) >= limit; }
 
-  ACCELSCOPE_INLINE void append_if(bool wanted, u64 now, Entry entry, bool extended) {
+  /// Returns the event's stamp.
+  ACCELSCOPE_INLINE u64 append_if(bool wanted, Entry entry, bool extended) {
+    const u64 now = warp::cycles();
     const u32 bytes = extended ? 16 : 8;
     // Advancing first spares a wait for the store to read its address.
     next = warp::advance_if(wanted, next, bytes);
     stage_if(wanted, next - bytes, now, entry, extended, anchored);
+    return now;
   }
 
   /// For an entry that went with the last packet. Its store then lands in the next header, where

@@ -14,8 +14,7 @@ enum Request : u32 {
   kRecord = 1U << 24,  ///< This lane has an entry. It goes with this packet if it cannot wait.
   kEnding = 2U << 24,  ///< The entry ends a span, so it must be stamped before the sending.
   kLeave = 4U << 24,   ///< Give up the ring.
-  kIfFull = 8U << 24,  ///< Help only if a lane that ends a span finds no room.
-  kSend = 16U << 24,   ///< This lane has a ring that is not yet sent.
+  kSend = 8U << 24,    ///< This lane has a ring that is not yet sent.
 };
 
 /// Sends what is staged below `next`.
@@ -57,8 +56,6 @@ ACCELSCOPE_INLINE void serve(u64 handle, u64* next, u32 request, u64 payload, Te
 /// The caller then stages its entry in any case. If that has been sent already, the cursor is set
 /// so that it does no harm. So the caller needs no flag, and the branch over the call stays short.
 ACCELSCOPE_INLINE Cursor serve_all(u64 handle, Cursor cursor, u32 request, u64 payload, u64 ended) {
-  const bool idle = (request & kEnding) != 0 ? !cursor.is_full() : (request & kIfFull) != 0;
-  if (Team::present().ballot(!idle) == 0) return cursor;
   const bool has_ring = cursor.has_ring();
   const bool extended = (request & kExtended) != 0;
   const bool records = (request & kRecord) != 0;
