@@ -1,4 +1,4 @@
-"""accelscope beside Triton's Proton, with the same scopes and warps. It takes about a minute."""
+"""accelscope beside Triton's Proton, with the same scopes and warps. It takes about two minutes."""
 
 import dataclasses
 import os
@@ -55,12 +55,23 @@ def attention() -> Launch:
     )
 
 
+def while_on(name: str) -> Launch:
+    """The same kernel behind `is_on`."""
+    if name == "matmul":
+        a, b, c = (random_halves(N, N) for _ in range(3))
+        kernel = kernels.matmul_while_on[((N // 128) ** 2,)]
+        return lambda timeline: kernel(a, b, c, N, timeline, num_warps=8, num_stages=3, maxnreg=128)
+    q, k, v, out = (random_halves(HEADS, N, 128) for _ in range(4))
+    kernel = kernels.attention_while_on[(HEADS, N // 128)]
+    return lambda timeline: kernel(q, k, v, out, N, timeline, num_warps=8, num_stages=3)
+
+
 def kernel_times(launches: Callable[[], None]) -> list[float]:
     """In microseconds, as the GPU tells them, so that no work on the host counts."""
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
         launches()
         torch.cuda.synchronize()
-    ours = [event for event in profile.events() if event.name in ("matmul", "attention")]
+    ours = [event for event in profile.events() if event.name.startswith(("matmul", "attention"))]
     return [event.device_time for event in sorted(ours, key=lambda event: event.time_range.start)]
 
 
@@ -150,6 +161,8 @@ def main(folder: Path) -> None:
         print(f"  slower by {ours[name]:.1%} with bursts, {streamed:.1%} without")
         print(f"  one warp a block {one_warp:.1%}, {verdict(one_warp < 0.02)}")
         print(f"  paused {paused:.1%}, {verdict(paused < 0.01)}")
+        paused = our_slowdown(while_on(name), bare[name], path, paused=True)
+        print(f"  paused behind is_on {paused:.1%}, {verdict(paused < 0.01)}")
 
     runs = {name: run_proton(launch, bare[name], 2, folder) for name, launch in cases.items()}
     for name, run in runs.items():

@@ -104,3 +104,24 @@ def attention(
             if PROTON:
                 pl.exit_scope("step")
         tl.store(out + head + rows[:, None] * D + across, (total / weight[:, None]).to(tl.float16))
+
+
+@triton.jit
+def matmul_while_on(
+    a: tl.tensor, b: tl.tensor, c: tl.tensor, n: tl.tensor, timeline: tl.tensor
+) -> None:
+    """A paused session takes the second copy, which has no events."""
+    if ascope.is_on(timeline):
+        matmul(a, b, c, n, timeline)
+    else:
+        matmul(a, b, c, n, None)
+
+
+@triton.jit
+def attention_while_on(
+    q: tl.tensor, k: tl.tensor, v: tl.tensor, out: tl.tensor, length: tl.tensor, timeline: tl.tensor
+) -> None:
+    if ascope.is_on(timeline):
+        attention(q, k, v, out, length, timeline)
+    else:
+        attention(q, k, v, out, length, None)

@@ -14,6 +14,7 @@ MAX_NAME_BYTES = 247
 _NAMED = 1 << 16 | 1 << 23
 _EXTENDED = 1 << 17
 _KIND_SHIFT = 19
+_ADDRESS_MASK = 2**48 - 1
 
 
 _KERNELS = {
@@ -54,6 +55,16 @@ def _name_words(name: str) -> list[int]:
         digest = (digest ^ byte) * 16777619 % 2**32
     padded = text + bytes(-len(text) % 4)
     return [digest or 1, len(text), *struct.unpack(f"<{len(padded) // 4}I", padded)]
+
+
+def is_on() -> str:
+    """Operand 1 is the handle. The barrier makes all warps agree, even during a pause."""
+    return (
+        "{ .reg .pred on; .reg .b64 control;\n"
+        f"and.b64 control, $1, {_ADDRESS_MASK}; setp.ne.u64 on, control, 0;\n"
+        "mov.b32 $0, 0; @on ld.global.u32 $0, [control]; setp.ne.u32 on, $0, 0;\n"
+        "bar.red.or.pred on, 0, on; selp.u32 $0, 1, 0, on; }"
+    )
 
 
 def open_recorder() -> str:

@@ -21,7 +21,17 @@ import triton.language as tl
 from . import _inline_ptx
 from .trace import EventKind
 
-__all__ = ["async_begin", "async_end", "count", "gauge", "instant", "record", "scope", "value"]
+__all__ = [
+    "async_begin",
+    "async_end",
+    "count",
+    "gauge",
+    "instant",
+    "is_on",
+    "record",
+    "scope",
+    "value",
+]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -36,9 +46,9 @@ def _plain(argument: Any) -> Any:
     return argument.value if isinstance(argument, tl.constexpr) else argument
 
 
-def _paste(semantic: Any, ptx: str, *operands: Any) -> None:
+def _paste(semantic: Any, ptx: str, *operands: Any) -> Any:
     constraints = ",".join(["=r", *"l" * len(operands)])
-    tl.inline_asm_elementwise(
+    return tl.inline_asm_elementwise(
         ptx, constraints, operands, tl.int32, is_pure=False, pack=1, _semantic=semantic
     )
 
@@ -64,6 +74,22 @@ def _event(semantic: Any, timeline: Any, kind: EventKind, name: Any, number: Any
     _paste(semantic, _inline_ptx.event(kind, _plain(name)), *operands)
 
 
+def _handle(semantic: Any, timeline: Any) -> Any:
+    if semantic.builder.options.backend_name != "cuda":
+        raise TypeError("accelscope records Triton kernels on NVIDIA GPUs only; pass None")
+    return semantic.cast(_scalar(semantic, timeline), tl.int64)
+
+
+@_builtin
+def is_on(timeline: Any, *, _semantic: Any = None) -> Any:
+    """Whether the session is open and not paused. Branch on it to a copy of the code that is given
+    None, and a paused session costs next to nothing."""
+    if _plain(timeline) is None:
+        return tl.constexpr(False)
+    answer = _paste(_semantic, _inline_ptx.is_on(), _handle(_semantic, timeline))
+    return _semantic.cast(answer, tl.int1)
+
+
 @_builtin
 class record:
     """Holds a ring for each warp. Put it around all events, once in a kernel and outside loops."""
@@ -75,9 +101,7 @@ class record:
     def __enter__(self) -> None:
         if _plain(self._timeline) is None:
             return
-        if self._semantic.builder.options.backend_name != "cuda":
-            raise TypeError("accelscope records Triton kernels on NVIDIA GPUs only; pass None")
-        handle = self._semantic.cast(_scalar(self._semantic, self._timeline), tl.int64)
+        handle = _handle(self._semantic, self._timeline)
         _paste(self._semantic, _inline_ptx.open_recorder(), handle)
 
     def __exit__(self, *exception: object) -> None:

@@ -59,6 +59,26 @@ def test_triton_matmul_is_bit_identical_and_whole(path, blocks, options):
     assert counts(path) == ({"step": 256 * 8 * 32}, 1)
 
 
+def test_is_on_follows_the_session(path):
+    a, b, bare = (halves(512, 512) for _ in range(3))
+    launch = kernels.matmul_while_on[(16,)]
+    launch(a, b, bare, 512, None, num_warps=8)
+
+    def is_identical(timeline):
+        out = torch.zeros_like(bare)
+        launch(a, b, out, 512, timeline, num_warps=8)
+        return torch.equal(out, bare)
+
+    with accelscope.Session(path) as session:
+        handle = session.timeline()
+        assert is_identical(session.launch("recorded"))
+        session.pause()
+        assert is_identical(handle)
+    assert is_identical(handle)
+    assert is_identical(0)
+    assert counts(path) == ({"step": 16 * 8 * 8}, 1)
+
+
 def test_triton_attention_under_autotuning_and_graphs(path):
     q, k, v, bare, recorded = (halves(2, 512, 128) for _ in range(5))
     configs = [triton.Config({}, num_warps=8, num_stages=stages) for stages in (2, 3)]

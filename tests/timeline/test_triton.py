@@ -46,6 +46,16 @@ def test_off_leaves_nothing_and_on_keeps_the_pipeline():
         assert on["ptx"].count(instruction) == off["ptx"].count(instruction) > 0
 
 
+def test_is_on_adds_a_copy_without_events_and_with_none_nothing():
+    types = {"a": "*fp16", "b": "*fp16", "c": "*fp16", "n": "i32"}
+    plain = build(kernels.matmul, **types)["ptx"]
+    off, on = (build(kernels.matmul_while_on, on, **types)["ptx"] for on in (False, True))
+    assert off.count("wgmma.mma_async") == plain.count("wgmma.mma_async")
+    assert "bar.red" not in off
+    assert on.count("wgmma.mma_async") == 2 * plain.count("wgmma.mma_async")
+    assert on.count("clock64") == plain.count("clock64")
+
+
 @triton.jit
 def hostile_name(data, timeline):
     with ascope.record(timeline):
