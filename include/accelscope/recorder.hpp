@@ -180,7 +180,7 @@ class [[nodiscard]] Group : public recording::Events<Group> {
   ACCELSCOPE_INLINE void count_if_lost(bool fitted, protocol::u32 together, unsigned events) {
     const bool kept = fitted && recorder_.cursor_.has_ring();
     recorder_.lost_ =
-        warp::add_if((together & (kept ? ~0U : recorder_.rivals_)) == 0, recorder_.lost_, events);
+        warp::plus_if((together & (kept ? ~0U : recorder_.rivals_)) == 0, recorder_.lost_, events);
   }
 
   ACCELSCOPE_INLINE void emit(recording::Entry entry, bool extended, bool /*ending*/) {

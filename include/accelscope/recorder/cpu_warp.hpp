@@ -100,7 +100,7 @@ inline u64 advance_if(bool wanted, u64 address, u32 bytes) {
   return address + (wanted ? static_cast<int>(bytes) : 0);
 }
 inline u32 low_bit_if(bool wanted, u32 value) { return wanted ? value & 1 : value; }
-inline u32 add_if(bool wanted, u32 value, u32 amount) { return value + (wanted ? amount : 0); }
+inline u32 plus_if(bool wanted, u32 value, u32 amount) { return value + (wanted ? amount : 0); }
 inline u64 scratch(protocol::Control* /*shared*/) {
   thread_local u64 words[2];
   return reinterpret_cast<u64>(words);

@@ -29,7 +29,6 @@
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
 namespace warp {
-using protocol::Control;
 using protocol::u32;
 using protocol::u64;
 
@@ -102,7 +101,8 @@ ACCELSCOPE_INLINE void nap() { __nanosleep(500); }
 
 ACCELSCOPE_INLINE u64 bits_of(double number) { return __double_as_longlong(number); }
 
-/// How to join a time and a tag. Only the low 16 bits count.
+/// How to join a time and a tag. Held in a register, it spares each event an instruction.
+/// Only the low 16 bits count.
 constexpr u32 kStampPattern = 0x6540;
 ACCELSCOPE_INLINE u64 stamp(u64 time, u32 tag, u32 pattern = kStampPattern) {
   u32 high;
@@ -141,13 +141,15 @@ ACCELSCOPE_INLINE u32 low_bit_if(bool wanted, u32 value) {
       : "r"(static_cast<u32>(wanted)));
   return value;
 }
-ACCELSCOPE_INLINE u32 add_if(bool wanted, u32 value, u32 amount) {
+ACCELSCOPE_INLINE u32 plus_if(bool wanted, u32 value, u32 amount) {
   asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, %2; }"
       : "+r"(value)
       : "r"(static_cast<u32>(wanted)), "r"(amount));
   return value;
 }
-ACCELSCOPE_INLINE u64 scratch(Control* control) { return reinterpret_cast<u64>(control->scratch); }
+ACCELSCOPE_INLINE u64 scratch(protocol::Control* control) {
+  return reinterpret_cast<u64>(control->scratch);
+}
 ACCELSCOPE_INLINE void add_if(bool wanted, double* at, double amount) {
   asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p red.global.add.f64 [%1], %2; }" ::"r"(
                    static_cast<u32>(wanted)),

@@ -88,8 +88,7 @@ ACCELSCOPE_INLINE void stage_if(bool wanted, u64 at, u64 now, Entry entry, bool 
 struct Cursor {
   u64 next;      ///< The address of the next record. In a lane with no ring it means nothing.
   u32 limit;     ///< Staging is full when the low word of `next` gets here. Odd if there is a ring.
-  u32 anchored;  ///< The cycle counter at the last anchor, roughly. Its low half is the stamp
-                 ///< pattern.
+  u32 anchored;  ///< The last anchor's cycles in the high half, and kStampPattern in the low.
 
   ACCELSCOPE_INLINE bool has_ring() const { return (limit & 1) != 0; }
   ACCELSCOPE_INLINE bool is_empty() const {
