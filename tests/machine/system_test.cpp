@@ -6,6 +6,7 @@
 
 #include "backends/amd/kfd.hpp"
 #include "backends/linux/processes.hpp"
+#include "backends/linux/tree.hpp"
 #include "catalog/builtin.hpp"
 #include "core/input_file.hpp"
 #include "core/parse.hpp"
@@ -94,6 +95,15 @@ TEST(System, ATestCanMakeItsOwn) {
   EXPECT_THAT(
       [&] { return system.device("acme:1").memory_info(); },
       Fails(ErrorCode::unavailable, "acme:1: free memory is unknown (no permission: ask root)"));
+}
+
+TEST(Sysfs, ADeviceInResetIsNoLackOfPermission) {
+  const Unknown resetting = read_failure("sys/class/drm/card0/device/gpu_busy_percent", EPERM);
+  EXPECT_EQ(resetting.reason, Reason::invalid);
+  EXPECT_THAT(resetting.detail, testing::HasSubstr("suspended or being reset"));
+  EXPECT_EQ(read_failure("proc/7/fdinfo/3", EPERM).reason, Reason::no_permission);
+  EXPECT_EQ(read_failure("sys/class/drm/card0/device/vendor", EACCES).reason,
+            Reason::no_permission);
 }
 
 TEST(Processes, AreNamedOnlyInTheHostsNamespace) {

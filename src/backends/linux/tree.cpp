@@ -31,6 +31,13 @@ Unknown malformed(std::string_view path, std::string_view what) {
 
 }  // namespace
 
+Unknown read_failure(std::string_view path, int error) {
+  // amdgpu answers so to everyone, root too. A lack of permission would have stopped the opening.
+  if (error == EPERM && path.starts_with("sys/"))
+    return {Reason::invalid, fmt::format("/{}: the device is suspended or being reset", path)};
+  return failure(path, error);
+}
+
 Reading<std::string_view> Tree::view(std::string_view path, Buffer& buffer) const {
   if (prefix_.size() + path.size() >= PATH_MAX) return failure(path, ENAMETOOLONG);
   *std::copy(path.begin(), path.end(), std::copy(prefix_.begin(), prefix_.end(), buffer.data())) =
@@ -46,7 +53,7 @@ Reading<std::string_view> Tree::view(std::string_view path, Buffer& buffer) cons
   } while ((got > 0 && size < buffer.size()) || (got < 0 && errno == EINTR));
   const int error = errno;
   close(file);
-  if (got < 0) return failure(path, error);
+  if (got < 0) return read_failure(path, error);
   if (size > kMaxFileBytes) return malformed(path, "is larger than the limit of 64 KiB");
   std::string_view content(buffer.data(), size);
   if (content.starts_with("\xEF\xBB\xBF")) content.remove_prefix(3);

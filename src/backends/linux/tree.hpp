@@ -9,6 +9,9 @@
 
 namespace accelscope {
 
+/// Why a file that could be opened could not be read, given errno.
+[[nodiscard]] Unknown read_failure(std::string_view path, int error);
+
 /// Reads sys/ and proc/ under a root. Paths are relative to it, in reasons too, so that a snapshot
 /// does not tell where a capture lay. A bad file gives a reason and never throws.
 class Tree {
