@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "cli/live.hpp"
+#include "core/arguments.hpp"
 #include "core/fail.hpp"
 
 namespace accelscope::live {
@@ -14,8 +15,7 @@ namespace {
   std::ifstream command_line("/proc/self/cmdline");
   std::vector<std::string> words;
   for (std::string word; std::getline(command_line, word, '\0');) words.push_back(word);
-  std::vector<char*> arguments(words.size() + 1);
-  for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
+  const std::vector<char*> arguments = argv_of(words);
   execv(program.c_str(), arguments.data());
   fail(ErrorCode::unavailable,
        "{}: {}; this command needs that program beside accelscope; it is built where ncurses is "

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "core/arguments.hpp"
 #include "core/fail.hpp"
 #include "core/log.hpp"
 #include "timeline/ambient.hpp"
@@ -29,9 +30,7 @@ sigset_t block_signals(sigset_t& before) {
 }
 
 pid_t spawn(std::vector<std::string> arguments, const sigset_t& mask) {
-  std::vector<char*> pointers(arguments.size() + 1);
-  std::transform(arguments.begin(), arguments.end(), pointers.begin(),
-                 [](std::string& text) { return text.data(); });
+  const std::vector<char*> pointers = argv_of(arguments);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setsigmask(&attributes, &mask);

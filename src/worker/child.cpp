@@ -12,6 +12,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "core/arguments.hpp"
 #include "core/fail.hpp"
 #include "worker/socket.hpp"
 
@@ -42,9 +43,7 @@ std::string find_worker_program(const std::string& hint) {
 
 Child::Child(std::vector<std::string> command, int socket) {
   command.push_back(std::to_string(getpid()));
-  std::vector<char*> arguments(command.size() + 1);
-  std::transform(command.begin(), command.end(), arguments.begin(),
-                 [](std::string& word) { return word.data(); });
+  const std::vector<char*> arguments = argv_of(command);
 
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
