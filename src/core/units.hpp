@@ -5,6 +5,10 @@
 
 namespace accelscope {
 
+[[nodiscard]] constexpr std::uint64_t round_up(std::uint64_t size, std::uint64_t unit) {
+  return (size + unit - 1) / unit * unit;
+}
+
 /// "512 B", "11.2 GiB".
 [[nodiscard]] std::string format_bytes(std::uint64_t bytes);
 

@@ -273,8 +273,7 @@ Machine parse_text(const std::string& text) {
 Machine parse_snapshot(std::string_view bytes, std::string_view origin) {
   std::string text = normalize_text(std::string(bytes), origin);
   check_json_limits(text, origin, kLimits, [&](std::string_view key) {
-    std::transform(key.begin(), key.end(), text.begin() + (key.data() - text.data()),
-                   [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; });
+    lowercase(key).copy(text.data() + (key.data() - text.data()), key.size());
   });
   try {
     return parse_text(text);

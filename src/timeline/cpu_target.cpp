@@ -72,7 +72,7 @@ class CpuTarget final : public Target {
     const std::lock_guard lock(sweep_mutex_);
     for (u32 ring = 0; twins_ != nullptr && ring < pool_->shape().rings(); ++ring) {
       Staging* staging = control_.staging + ring;
-      if (!recording::try_claim(staging, {1, 0})) continue;
+      if (!recording::try_claim(staging, recording::Team::present())) continue;
       recording::forward_burst(staging);
       warp::store_shared(staging->ring.head_hint, staging->ring.cursors.head);
       recording::commit_packet(staging, 0, true);

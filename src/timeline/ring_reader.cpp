@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/units.hpp"
 #include "timeline/simd.hpp"
 
 namespace accelscope::timeline {
@@ -54,7 +55,7 @@ bool RingReader::take(PacketBuffer& buffer, Packet& packet) {
   if (copy_singly(slots_ + first, 1, lap, buffer.data()) != 0) return false;
   const auto extent = static_cast<u32>(buffer[0]);
   const u32 used = extent & kSizeMask;
-  const u32 size = (used + kLineWords - 1) & ~(kLineWords - 1);
+  const auto size = static_cast<u32>(round_up(used, kLineWords));
   if ((extent ^ tail_ << kPositionShift) >> kPositionShift != 0 || used < kHeaderWords ||
       size > std::min<u32>(buffer.size(), ring_words_)) {
     return false;

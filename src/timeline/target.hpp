@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "core/units.hpp"
 #include "timeline/cycle_clock.hpp"
 #include "timeline/ring_pool.hpp"
 #include "trace/writer.hpp"
@@ -37,8 +38,7 @@ class Target {
 
 /// A record's address leads to its staging area, which must so be aligned to its size.
 [[nodiscard]] inline protocol::Staging* first_staging_in(u64 address) {
-  constexpr u64 kSize = protocol::kStagingBytes;
-  return reinterpret_cast<protocol::Staging*>((address + kSize - 1) / kSize * kSize);
+  return reinterpret_cast<protocol::Staging*>(round_up(address, protocol::kStagingBytes));
 }
 
 /// Completes a control block with what the pool decides.

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "accelscope/device.hpp"
+#include "core/units.hpp"
 
 namespace accelscope::worker {
 
@@ -18,10 +19,6 @@ struct Place {
 
   [[nodiscard]] char* address() const { return static_cast<char*>(block) + offset; }
 };
-
-constexpr std::uint64_t round_up(std::uint64_t size, std::uint64_t unit) {
-  return (size + unit - 1) / unit * unit;
-}
 
 enum class Runtime { host, cuda, opencl, ascend };
 

@@ -117,9 +117,8 @@ class Events {
     sink().emit(entry_for(kind, label), label.is_wide(), kind == kEnd);
   }
   ACCELSCOPE_INLINE void record(Kind kind, Name name, u64 payload) {
-    const u32 tag =
-        name.tag() | kind << kKindShift | kExtended | (payload >> 63 != 0 ? kValueTop : 0);
-    sink().emit({tag, payload & ~kLapBit}, true, kind == kAsyncEnd);
+    const u32 tag = name.tag() | kind << kKindShift | kExtended;
+    sink().emit(with_value(tag, payload), true, kind == kAsyncEnd);
   }
 };
 

@@ -74,7 +74,7 @@ ACCELSCOPE_INLINE Cursor send(Cursor cursor, Entry entry, u32 request, bool begi
 
 ACCELSCOPE_INLINE void event(bool has_value, bool ending, bool begins_scope) {
   const u64 value = has_value ? ACCELSCOPE_GET(u64, "64 %0, accelscope_value", "l") : 0;
-  const Entry entry{tag() | (value >> 63 != 0 ? kValueTop : 0), value & ~kLapBit};
+  const Entry entry = with_value(tag(), value);
   Cursor cursor = load_cursor();
   const bool is_due = is_old();
   if (ACCELSCOPE_UNLIKELY(warp::any(warp::kAllLanes, cursor.is_full() || is_due))) {

@@ -78,6 +78,11 @@ struct Entry {
   u64 payload;
 };
 
+/// The lap bit takes the top of the word, so the value's top bit travels in the tag.
+ACCELSCOPE_INLINE Entry with_value(u32 tag, u64 value) {
+  return {tag | (value >> 63 != 0 ? kValueTop : 0), value & ~kLapBit};
+}
+
 ACCELSCOPE_INLINE void stage_if(bool wanted, u64 at, u64 now, Entry entry, bool extended,
                                 u32 pattern = warp::kStampPattern) {
   warp::stage_if(wanted, at, warp::stamp(now, entry.tag, pattern));
