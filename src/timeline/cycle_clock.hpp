@@ -51,6 +51,8 @@ class CycleClock {
   CycleClock(std::int64_t timer_step_ns, double ns_per_cycle)
       : timer_step_ns_(timer_step_ns), ns_per_cycle_(ns_per_cycle) {}
 
+  [[nodiscard]] std::int64_t timer_step_ns() const { return timer_step_ns_; }
+
   /// No time of the packet is before `not_before_ns`.
   [[nodiscard]] PacketClock fit(const protocol::Header& header, std::int64_t not_before_ns);
 

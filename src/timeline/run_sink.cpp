@@ -32,6 +32,19 @@ std::uint32_t RunSink::learn_name(u32 slot) {
   return names_[slot] = output_.intern(text.value_or("(lost name " + std::to_string(slot) + ")"));
 }
 
+// A ring's packets follow each other, which a coarse timer may blur. But a warp that took the ring
+// only to send may have begun long before the last owner ended.
+PacketClock RunSink::fit_clock(const Packet& packet, const Track& track) {
+  if (packet.ring >= ring_times_.size()) ring_times_.resize(packet.ring + 1);
+  RingTime& last = ring_times_[packet.ring];
+  const std::int64_t latest_start =
+      static_cast<std::int64_t>(packet.header.start.nanoseconds) + clock_.timer_step_ns();
+  const PacketClock clock = clock_.fit(
+      packet.header, track == last.track ? last.end_ns : std::min(last.end_ns, latest_start));
+  last = {track, std::max(last.end_ns, clock.end_ns())};
+  return clock;
+}
+
 // The common packet: one word an event, one counter, known names. False if it is not one.
 bool RunSink::decode_plain(const Packet& packet, const PacketClock clock) {
   if (!clock.one_counter() || packet.has_payloads()) return false;
@@ -61,14 +74,11 @@ std::size_t RunSink::decode(const Packet& packet, const PacketClock& clock) {
 
 std::size_t RunSink::consume(const Packet& packet) {
   if (!output_.keeps_events() && !output_.on_run()) return packet.count_events();
-  if (packet.ring >= ring_times_.size()) ring_times_.resize(packet.ring + 1);
-  const PacketClock clock = clock_.fit(packet.header, ring_times_[packet.ring]);
-  ring_times_[packet.ring] = clock.end_ns();
-
   Run run;
   run.track = {packet.header.launch, packet.header.block, source_,
                static_cast<std::uint16_t>(packet.warp()),
                static_cast<std::uint16_t>(packet.lane())};
+  const PacketClock clock = fit_clock(packet, run.track);
   run.events = {events_.data(),
                 decode_plain(packet, clock) ? packet.records.size() : decode(packet, clock)};
   run.sm = tag_of(packet.header.start.cycles);

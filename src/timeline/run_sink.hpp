@@ -22,6 +22,12 @@ class RunSink final : public PacketSink {
   void flush() override;
 
  private:
+  struct RingTime {
+    Track track;  ///< Of the ring's last packet.
+    std::int64_t end_ns = 0;
+  };
+
+  PacketClock fit_clock(const Packet& packet, const Track& track);
   bool decode_plain(const Packet& packet, PacketClock clock);
   std::size_t decode(const Packet& packet, const PacketClock& clock);
   std::uint32_t learn_name(protocol::u32 slot);
@@ -32,7 +38,7 @@ class RunSink final : public PacketSink {
   NameLookup lookup_;
   Output::Channel channel_;
   std::vector<std::uint32_t> names_;
-  std::vector<std::int64_t> ring_times_;
+  std::vector<RingTime> ring_times_;
   std::vector<Event> events_;
 };
 
