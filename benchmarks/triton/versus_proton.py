@@ -1,6 +1,7 @@
 """accelscope beside Triton's Proton, with the same scopes and warps. It takes about two minutes."""
 
 import dataclasses
+import functools
 import os
 import statistics
 import sys
@@ -41,29 +42,22 @@ def random_halves(*shape: int) -> Any:
     return torch.randn(*shape, device="cuda", dtype=torch.float16)
 
 
+def launcher(name: str, grid: tuple[int, ...], *tensors: Any, **options: object) -> Launch:
+    def launch(timeline: int | None = None, while_on: bool = False, **constants: bool) -> None:
+        kernel = getattr(kernels, f"{name}_while_on" if while_on else name)
+        kernel[grid](*tensors, N, timeline, num_warps=8, **options, **constants)
+
+    return launch
+
+
 def matmul(blocks: int = (N // 128) ** 2, stages: int = 3, **options: object) -> Launch:
-    a, b, c = (random_halves(N, N) for _ in range(3))
-    return lambda timeline=None, proton=False: kernels.matmul[(blocks,)](
-        a, b, c, N, timeline, proton, num_warps=8, num_stages=stages, **options
-    )
+    tensors = [random_halves(N, N) for _ in range(3)]
+    return launcher("matmul", (blocks,), *tensors, num_stages=stages, **options)
 
 
 def attention() -> Launch:
-    q, k, v, out = (random_halves(HEADS, N, 128) for _ in range(4))
-    return lambda timeline=None, proton=False: kernels.attention[(HEADS, N // 128)](
-        q, k, v, out, N, timeline, proton, num_warps=8, num_stages=3
-    )
-
-
-def while_on(name: str) -> Launch:
-    """The same kernel behind `is_on`."""
-    if name == "matmul":
-        a, b, c = (random_halves(N, N) for _ in range(3))
-        kernel = kernels.matmul_while_on[((N // 128) ** 2,)]
-        return lambda timeline: kernel(a, b, c, N, timeline, num_warps=8, num_stages=3, maxnreg=128)
-    q, k, v, out = (random_halves(HEADS, N, 128) for _ in range(4))
-    kernel = kernels.attention_while_on[(HEADS, N // 128)]
-    return lambda timeline: kernel(q, k, v, out, N, timeline, num_warps=8, num_stages=3)
+    tensors = [random_halves(HEADS, N, 128) for _ in range(4)]
+    return launcher("attention", (HEADS, N // 128), *tensors, num_stages=3)
 
 
 def kernel_times(launches: Callable[[], None]) -> list[float]:
@@ -77,7 +71,7 @@ def kernel_times(launches: Callable[[], None]) -> list[float]:
 
 def our_time(launch: Launch, session: accelscope.Session | None) -> float:
     def launches() -> None:
-        for _ in range(15):
+        for _ in range(25):
             launch(session.timeline() if session else None)
             session.flush() if session else torch.cuda.synchronize()
             time.sleep(0.002)  # As between Proton's launches, the GPU has time to cool.
@@ -85,12 +79,12 @@ def our_time(launch: Launch, session: accelscope.Session | None) -> float:
     return statistics.median(kernel_times(launches))
 
 
-def our_slowdown(
-    launch: Launch, bare: float, path: Path, paused: bool = False, **options: Any
-) -> float:
+def our_slowdown(launch: Launch, path: Path, paused: bool = False, **options: Any) -> float:
+    """Against the same kernel with no timeline, timed just before."""
     with accelscope.Session(path, **options) as session:
         if paused:
             session.pause()
+        bare = our_time(launch, None)
         return our_time(launch, session) / bare - 1
 
 
@@ -106,7 +100,7 @@ def run_proton(
         walls = []
         for _ in range(launches):
             start = time.perf_counter()
-            launch(proton=True)
+            launch(PROTON=True)
             torch.cuda.synchronize()
             walls.append(time.perf_counter() - start)
         spent = min(walls) * launches  # The first launch also compiles.
@@ -144,6 +138,25 @@ def compare_output(launch: Launch, theirs: ProtonRun, folder: Path) -> None:
     )
 
 
+def measure_slowdowns(launch: Launch, path: Path) -> dict[str, float]:
+    """Prints them all, and returns those that are to be held against Proton's."""
+
+    def show(what: str, slowdown: float, target: float) -> None:
+        print(f"    {what} {slowdown:.2%}, {verdict(slowdown < target)}")
+
+    all_warps = {}
+    for title, reserve in [("plain scopes", False), ("reserve", True)]:
+        ours = functools.partial(launch, RESERVE=reserve)
+        all_warps[title] = our_slowdown(ours, path, bursts=True)
+        print(f"  {title}")
+        print(f"    {all_warps[title]:.2%} with bursts, {our_slowdown(ours, path):.2%} without")
+        show("one warp a block", our_slowdown(ours, path, warp_mask=1), 0.02)
+        show("paused", our_slowdown(ours, path, paused=True), 0.01)
+    print("  behind is_on")
+    show("paused", our_slowdown(functools.partial(launch, while_on=True), path, paused=True), 0.01)
+    return all_warps
+
+
 def main(folder: Path) -> None:
     pl.enable_semantic("triton")
     warnings.filterwarnings("ignore", "Warning: Profiler clears events")
@@ -153,22 +166,14 @@ def main(folder: Path) -> None:
     bare = {name: our_time(launch, None) for name, launch in cases.items()}
     ours = {}
     for name, launch in cases.items():
-        ours[name] = our_slowdown(launch, bare[name], path, bursts=True)
-        streamed = our_slowdown(launch, bare[name], path)
-        one_warp = our_slowdown(launch, bare[name], path, warp_mask=1)
-        paused = our_slowdown(launch, bare[name], path, paused=True)
-        print(f"{name}: {bare[name]:.1f} us bare")
-        print(f"  slower by {ours[name]:.1%} with bursts, {streamed:.1%} without")
-        print(f"  one warp a block {one_warp:.1%}, {verdict(one_warp < 0.02)}")
-        print(f"  paused {paused:.1%}, {verdict(paused < 0.01)}")
-        paused = our_slowdown(while_on(name), bare[name], path, paused=True)
-        print(f"  paused behind is_on {paused:.1%}, {verdict(paused < 0.01)}")
+        print(f"{name}: {bare[name]:.1f} us bare, and slower by")
+        ours[name] = measure_slowdowns(launch, path)
 
     runs = {name: run_proton(launch, bare[name], 2, folder) for name, launch in cases.items()}
     for name, run in runs.items():
-        print(
-            f"{name}: Proton is slower by {run.slowdown:.1%}, {verdict(ours[name] <= run.slowdown)}"
-        )
+        print(f"{name}: Proton is slower by {run.slowdown:.2%}")
+        for title, slowdown in ours[name].items():
+            print(f"  {title}: {verdict(slowdown <= run.slowdown)}")
     compare_output(cases["matmul"], runs["matmul"], folder)
 
     # Proton takes all the shared memory that is left only where a block has its SM to itself.

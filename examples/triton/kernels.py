@@ -1,7 +1,7 @@
 """A matrix multiply and a flash attention, each with one scope around its inner step.
 
 `timeline` is an accelscope handle or None. `PROTON` puts Proton's scope in the same place instead,
-for the benchmarks.
+for the benchmarks. `RESERVE` makes room for a loop's events before it starts.
 """
 
 import accelscope.triton as ascope
@@ -19,6 +19,7 @@ def multiply_tile(
     tile: tl.tensor,
     timeline: tl.tensor,
     PROTON: tl.constexpr,
+    RESERVE: tl.constexpr,
     BM: tl.constexpr,
     BN: tl.constexpr,
     BK: tl.constexpr,
@@ -28,10 +29,11 @@ def multiply_tile(
     a_tile = a + rows[:, None] * n + tl.arange(0, BK)[None, :]
     b_tile = b + tl.arange(0, BK)[:, None] * n + columns[None, :]
     total = tl.zeros((BM, BN), tl.float32)
+    room = ascope.reserve(timeline, 2 * (n // BK)) if RESERVE else timeline
     for _ in range(n // BK):
         if PROTON:
             pl.enter_scope("step")
-        with ascope.scope(timeline, "step"):
+        with ascope.scope(room, "step"):
             total = tl.dot(tl.load(a_tile), tl.load(b_tile), total)
             a_tile += BK
             b_tile += BK * n
@@ -48,6 +50,7 @@ def matmul(
     n: tl.tensor,
     timeline: tl.tensor,
     PROTON: tl.constexpr = False,
+    RESERVE: tl.constexpr = False,
     PERSISTENT: tl.constexpr = False,
     BM: tl.constexpr = 128,
     BN: tl.constexpr = 128,
@@ -56,9 +59,9 @@ def matmul(
     with ascope.record(timeline):
         if PERSISTENT:
             for tile in range(tl.program_id(0), (n // BM) * (n // BN), tl.num_programs(0)):
-                multiply_tile(a, b, c, n, tile, timeline, PROTON, BM, BN, BK)
+                multiply_tile(a, b, c, n, tile, timeline, PROTON, RESERVE, BM, BN, BK)
         else:
-            multiply_tile(a, b, c, n, tl.program_id(0), timeline, PROTON, BM, BN, BK)
+            multiply_tile(a, b, c, n, tl.program_id(0), timeline, PROTON, RESERVE, BM, BN, BK)
 
 
 @triton.jit
@@ -70,6 +73,7 @@ def attention(
     length: tl.tensor,
     timeline: tl.tensor,
     PROTON: tl.constexpr = False,
+    RESERVE: tl.constexpr = False,
     LONGEST_FIRST: tl.constexpr = True,
     D: tl.constexpr = 128,
     BM: tl.constexpr = 128,
@@ -85,10 +89,11 @@ def attention(
         highest = tl.full((BM,), -1e30, tl.float32)
         weight = tl.zeros((BM,), tl.float32)
         total = tl.zeros((BM, D), tl.float32)
+        room = ascope.reserve(timeline, 2 * (block + 1) * BM // BN) if RESERVE else timeline
         for first in range(0, (block + 1) * BM, BN):
             if PROTON:
                 pl.enter_scope("step")
-            with ascope.scope(timeline, "step"):
+            with ascope.scope(room, "step"):
                 keys = first + tl.arange(0, BN)
                 scores = tl.dot(query, tl.load(k + head + keys[:, None] * D + across).T)
                 scores = tl.where(

@@ -17,14 +17,6 @@ _KIND_SHIFT = 19
 _ADDRESS_MASK = 2**48 - 1
 
 
-_KERNELS = {
-    EventKind.BEGIN: "begin_scope",
-    EventKind.END: "end_scope",
-    EventKind.INSTANT: "plain_event",
-    EventKind.ASYNC_END: "ending_with_value",
-}
-
-
 @functools.cache
 def _bodies() -> dict[str, str]:
     options = [
@@ -70,8 +62,10 @@ def is_on() -> str:
 def open_recorder() -> str:
     """Declares the state for the rest of the kernel. Operand 1 is the handle."""
     return (
-        ".reg .b64 accelscope_handle, accelscope_next;\n"
-        ".reg .b32 accelscope_limit, accelscope_anchored; .reg .pred accelscope_old;\n"
+        ".local .align 8 .b64 accelscope_rows[33];\n"
+        ".reg .b64 accelscope_handle, accelscope_row; .reg .pred accelscope_old;\n"
+        ".reg .b32 accelscope_lane, accelscope_left, accelscope_payloads, accelscope_limit,\n"
+        "accelscope_anchored, accelscope_control_word;\n"
         "mov.b64 accelscope_handle, $1;\n" + _bodies()["open_recorder"]
     )
 
@@ -80,9 +74,23 @@ def close_recorder() -> str:
     return _bodies()["close_recorder"]
 
 
-def event(kind: EventKind, name: str) -> str:
+def reserve() -> str:
+    """Operand 1 is the number of words."""
+    return (
+        "{ .reg .b64 accelscope_value; mov.b64 accelscope_value, $1;\n" + _bodies()["reserve"] + "}"
+    )
+
+
+def event(kind: EventKind, name: str, reserved: bool) -> str:
     """For a kind that has a value, that is operand 1."""
     has_value = kind > EventKind.INSTANT
+    # A packet has spare words for the ends of scopes.
+    if reserved or kind == EventKind.END:
+        body = "reserved_event_with_value" if has_value else "reserved_event"
+    elif kind == EventKind.ASYNC_END:
+        body = "ending_with_value"
+    else:
+        body = "event_with_value" if has_value else "plain_event"
     words = _name_words(name)
     numbers = ", ".join(map(str, words))
     tag = _NAMED | kind << _KIND_SHIFT | _EXTENDED * has_value
@@ -92,6 +100,6 @@ def event(kind: EventKind, name: str) -> str:
         "mov.u64 accelscope_value, accelscope_name; cvt.u32.u64 accelscope_tag, accelscope_value;\n"
         f"or.b32 accelscope_tag, accelscope_tag, {tag};\n"
         + ("mov.b64 accelscope_value, $1;\n" if has_value else "")
-        + _bodies()[_KERNELS.get(kind, "event_with_value")]
+        + _bodies()[body]
         + "}"
     )

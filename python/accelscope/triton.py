@@ -29,6 +29,7 @@ __all__ = [
     "instant",
     "is_on",
     "record",
+    "reserve",
     "scope",
     "value",
 ]
@@ -60,6 +61,11 @@ def _scalar(semantic: Any, number: Any) -> Any:
     return tensor
 
 
+def _is_room(timeline: Any) -> bool:
+    """What `reserve` returns has a type that no handle has, so it can be passed to functions."""
+    return isinstance(timeline, tl.tensor) and timeline.dtype == tl.int1
+
+
 def _event(semantic: Any, timeline: Any, kind: EventKind, name: Any, number: Any = None) -> None:
     if _plain(timeline) is None:
         return
@@ -71,12 +77,14 @@ def _event(semantic: Any, timeline: Any, kind: EventKind, name: Any, number: Any
         if kind == EventKind.FLOAT_VALUE:
             tensor = semantic.bitcast(semantic.cast(tensor, tl.float64), tl.int64)
         operands.append(semantic.cast(tensor, tl.int64))
-    _paste(semantic, _inline_ptx.event(kind, _plain(name)), *operands)
+    _paste(semantic, _inline_ptx.event(kind, _plain(name), _is_room(timeline)), *operands)
 
 
 def _handle(semantic: Any, timeline: Any) -> Any:
     if semantic.builder.options.backend_name != "cuda":
         raise TypeError("accelscope records Triton kernels on NVIDIA GPUs only; pass None")
+    if _is_room(timeline):
+        raise TypeError("this takes the session's timeline, not what reserve returns")
     return semantic.cast(_scalar(semantic, timeline), tl.int64)
 
 
@@ -92,7 +100,7 @@ def is_on(timeline: Any, *, _semantic: Any = None) -> Any:
 
 @_builtin
 class record:
-    """Holds a ring for each warp. Put it around all events, once in a kernel and outside loops."""
+    """Sends each warp's events. Put it around all of them, once in a kernel and outside loops."""
 
     def __init__(self, timeline: Any, *, _semantic: Any = None) -> None:
         self._timeline = timeline
@@ -110,6 +118,19 @@ class record:
             if "tt.warp_specialize" in str(self._semantic.builder.get_insertion_block()):
                 raise TypeError("accelscope cannot record in a loop with warp_specialize=True")
             _paste(self._semantic, _inline_ptx.close_recorder())
+
+
+@_builtin
+def reserve(timeline: Any, words: Any, *, _semantic: Any = None) -> Any:
+    """Makes room for that many words: one for each event, or two if it has a value.
+
+    Events that are given the result in place of `timeline` do not test for room. With a session's
+    default options there is room for 960 words. Events that find none are counted as dropped.
+    """
+    if _plain(timeline) is None:
+        return None
+    _paste(_semantic, _inline_ptx.reserve(), _semantic.cast(_scalar(_semantic, words), tl.int64))
+    return _semantic.to_tensor(True)
 
 
 @_builtin

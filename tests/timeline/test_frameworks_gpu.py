@@ -1,5 +1,6 @@
 """Recording from Triton, CuPy and PyTorch, and under NVIDIA's tools."""
 
+import functools
 import json
 import shutil
 import subprocess
@@ -45,18 +46,21 @@ def halves(*shape):
     return torch.randn(*shape, device="cuda", dtype=torch.float16)
 
 
+@pytest.mark.parametrize("reserve", [False, True])
 @pytest.mark.parametrize(
     ("blocks", "options"), [(256, {}), (256, {"bursts": True}), (3, {"ring_bytes": 4096})]
 )
-def test_triton_matmul_is_bit_identical_and_whole(path, blocks, options):
+def test_triton_matmul_is_bit_identical_and_whole(path, blocks, options, reserve):
     a, b, bare, recorded = (halves(2048, 2048) for _ in range(4))
-    launch = kernels.matmul[(blocks,)]
-    launch(a, b, bare, 2048, None, PERSISTENT=blocks < 256, num_warps=8)
+    launch = functools.partial(kernels.matmul[(blocks,)], PERSISTENT=blocks < 256, num_warps=8)
+    launch(a, b, bare, 2048, None)
     with accelscope.Session(path, **options) as session:
-        launch(a, b, recorded, 2048, session.launch("matmul"), PERSISTENT=blocks < 256, num_warps=8)
+        # The first launch sends the names, and then the rings come round.
+        for _ in range(40):
+            launch(a, b, recorded, 2048, session.launch("matmul"), RESERVE=reserve)
     assert torch.equal(bare, recorded)
     assert torch.allclose(bare.float(), a.float() @ b.float(), rtol=1e-2, atol=0.2)
-    assert counts(path) == ({"step": 256 * 8 * 32}, 1)
+    assert counts(path) == ({"step": 40 * 256 * 8 * 32}, 40)
 
 
 def test_is_on_follows_the_session(path):
@@ -100,6 +104,30 @@ def test_triton_attention_under_autotuning_and_graphs(path):
     )
     assert torch.allclose(bare, expected[0], atol=1e-2)
     assert counts(path) == ({"step": 3 * 2 * 8 * (2 + 4 + 6 + 8)}, 3)
+
+
+@triton.jit
+def numbered(steps, timeline):
+    with ascope.record(timeline):
+        room = ascope.reserve(timeline, 2 * steps)
+        for step in range(steps):
+            ascope.gauge(room, "step", tl.program_id(0) * 1000 + step)
+
+
+@pytest.mark.parametrize("bursts", [False, True])
+@pytest.mark.parametrize(("blocks", "steps", "kept"), [(40_000, 9, 9), (300, 600, 496)])
+def test_triton_values_keep_their_order_and_the_excess_is_counted(
+    path, blocks, steps, kept, bursts
+):
+    with accelscope.Session(path, bursts=bursts) as session:
+        numbered[(blocks,)](steps, session.timeline(), num_warps=2)
+    assert session.stats().dropped == 2 * blocks * (steps - kept)
+    events = accelscope.trace.load(path).events
+    order = (events.block * 2 + events.warp).argsort(kind="stable")
+    numbers = (events.value - events.block * 1000)[order].reshape(2 * blocks, kept)
+    assert (numbers == range(kept)).all()
+    times = events.time_ns[order].reshape(2 * blocks, kept)
+    assert (times[:, -1] > times[:, 0]).all()
 
 
 @triton.jit

@@ -27,8 +27,9 @@ def fresh_compiler(tmp_path, monkeypatch):
     monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
 
 
-def build(kernel, on=True, capability=90, **types):
-    constants = {param.name: param.default for param in kernel.params if param.is_constexpr}
+def build(kernel, on=True, capability=90, constants=None, **types):
+    defaults = {param.name: param.default for param in kernel.params if param.is_constexpr}
+    constants = defaults | (constants or {})
     if not on:
         constants["timeline"] = None
     signature = {**types, "timeline": "i64", **dict.fromkeys(constants, "constexpr")}
@@ -41,6 +42,7 @@ def test_off_leaves_nothing_and_on_keeps_the_pipeline():
     types = {"a": "*fp16", "b": "*fp16", "c": "*fp16", "n": "i32"}
     off, on = (build(kernels.matmul, on, **types) for on in (False, True))
     assert "inline_asm" not in off["ttir"]
+    assert build(kernels.matmul, False, constants={"RESERVE": True}, **types)["ptx"] == off["ptx"]
     assert "clock64" in on["ptx"]
     for instruction in ("cp.async.cg", "wgmma.mma_async", "wgmma.wait_group.sync.aligned 1"):
         assert on["ptx"].count(instruction) == off["ptx"].count(instruction) > 0
@@ -54,6 +56,29 @@ def test_is_on_adds_a_copy_without_events_and_with_none_nothing():
     assert "bar.red" not in off
     assert on.count("wgmma.mma_async") == 2 * plain.count("wgmma.mma_async")
     assert on.count("clock64") == plain.count("clock64")
+
+
+def test_reserve_takes_the_test_for_room_out_of_the_loop():
+    def branches_in_loop(**constants):
+        types = {"a": "*fp16", "b": "*fp16", "c": "*fp16", "n": "i32"}
+        ptx = build(kernels.matmul, constants=constants, **types)["ptx"]
+        loop = ptx[ptx.index("Inner Loop Header") : ptx.rindex("wgmma.mma_async")]
+        assert "clock64" in loop
+        return "vote.sync" in loop
+
+    assert branches_in_loop()
+    assert not branches_in_loop(RESERVE=True)
+
+
+@triton.jit
+def room_as_timeline(data, timeline):
+    with ascope.record(timeline):
+        tl.store(data, ascope.is_on(ascope.reserve(timeline, 1)))
+
+
+def test_a_room_is_no_timeline():
+    with pytest.raises(CompilationError, match="not what reserve returns"):
+        build(room_as_timeline, data="*fp32")
 
 
 @triton.jit

@@ -23,6 +23,11 @@
 #define ACCELSCOPE_SLOW_PATH static __device__ __noinline__
 #endif
 
+// The memory order of what a warp owns.
+#ifndef ACCELSCOPE_OWN_ORDER
+#define ACCELSCOPE_OWN_ORDER ""
+#endif
+
 #define ACCELSCOPE_UNROLL _Pragma("unroll")
 #define ACCELSCOPE_NO_UNROLL _Pragma("unroll 1")
 
@@ -173,8 +178,8 @@ ACCELSCOPE_INLINE void add_if(bool wanted, double* at, double amount) {
                  : "memory");                                                           \
   }
 // For what this warp owns or nobody changes.
-ACCELSCOPE_ACCESS(load, store, "", u32, "u32", "r")
-ACCELSCOPE_ACCESS(load, store, "", u64, "u64", "l")
+ACCELSCOPE_ACCESS(load, store, ACCELSCOPE_OWN_ORDER, u32, "u32", "r")
+ACCELSCOPE_ACCESS(load, store, ACCELSCOPE_OWN_ORDER, u64, "u64", "l")
 // For what the host or other warps read and write meanwhile.
 ACCELSCOPE_ACCESS(load_shared, store_shared, ".relaxed.sys", u32, "u32", "r")
 ACCELSCOPE_ACCESS(load_shared, store_shared, ".relaxed.sys", u64, "u64", "l")
@@ -188,9 +193,10 @@ ACCELSCOPE_INLINE T* load(T* const* at) {
 /// May be stale, so an atomic must confirm what matters.
 ACCELSCOPE_INLINE u32 peek(const u32* at) { return load(at); }
 
-ACCELSCOPE_INLINE u32 peek_if(bool wanted, const u32* at) {
-  u32 value = 0;
-  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p ld.global.u32 %0, [%2]; }"
+ACCELSCOPE_INLINE u32 peek_if(bool wanted, const u32* at, u32 otherwise = 0) {
+  u32 value = otherwise;
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p ld" ACCELSCOPE_OWN_ORDER
+               ".global.u32 %0, [%2]; }"
                : "+r"(value)
                : "r"(static_cast<u32>(wanted)), "l"(at));
   return value;

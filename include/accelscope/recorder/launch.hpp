@@ -10,17 +10,27 @@ namespace recording {
 
 constexpr u32 kUnselected = ~0U;
 
+/// Reads fields of the control block. A warp that holds a copy passes a reader of its own.
+struct InMemory {
+  ACCELSCOPE_INLINE u32 peek(const u32* field) const { return warp::peek(field); }
+  template <class T>
+  ACCELSCOPE_INLINE T load(const T* field) const {
+    return warp::load(field);
+  }
+};
+
 /// The block's place among those that record, capped, or kUnselected.
-ACCELSCOPE_INLINE u32 selected_ordinal(Control* control, Owner owner) {
-  const u32 recording = warp::peek(&control->recording);
+template <class Reader = InMemory>
+ACCELSCOPE_INLINE u32 selected_ordinal(Control* control, Owner owner, Reader reader = {}) {
+  const u32 recording = reader.peek(&control->recording);
   if (recording != kVersion) {
     if (recording != 0) warp::store_shared(&control->refused_version, kVersion);
     return kUnselected;
   }
-  u64 offset = warp::block() - warp::load(&control->first_block);
-  const u32 stride = warp::load(&control->block_stride);
-  const u32 warp_mask = warp::load(&control->warp_mask);
-  if (offset >= warp::load(&control->block_count) || (warp_mask >> owner.warp_index() & 1) == 0) {
+  u64 offset = warp::block() - reader.load(&control->first_block);
+  const u32 stride = reader.load(&control->block_stride);
+  const u32 warp_mask = reader.load(&control->warp_mask);
+  if (offset >= reader.load(&control->block_count) || (warp_mask >> owner.warp_index() & 1) == 0) {
     return kUnselected;
   }
   if (stride != 1) {
@@ -38,13 +48,15 @@ ACCELSCOPE_INLINE u32 selected_ordinal(Control* control, Owner owner) {
 class LaunchClues {
  public:
   /// Only starts the loads, so that other work can overlap them.
-  ACCELSCOPE_INLINE LaunchClues(const Control* control, u32 block_ordinal, Owner owner) {
+  template <class Reader = InMemory>
+  ACCELSCOPE_INLINE LaunchClues(const Control* control, u32 block_ordinal, Owner owner,
+                                Reader reader = {}) {
     if (!warp::kHasReplays) return;
     const u32 slot = static_cast<u32>(warp::grid()) % kLaunchSlots;
-    const u32 witnesses = warp::load(&control->home_rings);
+    const u32 witnesses = reader.load(&control->home_rings);
     const u32 ordinal = block_ordinal * warp::warps_in_block() + owner.warp_index();
-    latest_ = warp::load(&control->launches) + slot;
-    witness_ = warp::load(&control->witnesses) + (slot * witnesses + ordinal);
+    latest_ = reader.load(&control->launches) + slot;
+    witness_ = reader.load(&control->witnesses) + (slot * witnesses + ordinal);
     is_witness_ = ordinal < witnesses;
     launch_ = warp::load(latest_);
     witnessed_ = warp::peek_if(is_witness_, witness_);

@@ -14,7 +14,12 @@ ACCELSCOPE_INLINE Control* control_of(u64 handle) {
   return reinterpret_cast<Control*>(warp::opaque(handle) & kAddressMask);
 }
 
-/// Returns the cycle counter.
+ACCELSCOPE_INLINE Anchor read_anchor() {
+  const u64 now = warp::cycles();
+  return {warp::nanoseconds() & ~kLapBit, warp::stamp(now, warp::sm())};
+}
+
+/// Returns the cycle counter. Each word is stored at once, which spares registers.
 ACCELSCOPE_INLINE u32 set_anchor(Anchor* anchor) {
   const u64 now = warp::cycles();
   warp::store(&anchor->nanoseconds, warp::nanoseconds() & ~kLapBit);
@@ -91,17 +96,20 @@ ACCELSCOPE_INLINE void note_dropped(Control* control, Staging* staging, u32 even
   warp::store(&staging->header.stall, 0U);
 }
 
+ACCELSCOPE_INLINE u32 words_of(u64 record) {
+  return (record >> kTagShift & kExtended) != 0 ? 2 : 1;
+}
+
 ACCELSCOPE_INLINE u32 count_events(const Staging* staging, u32 size) {
   u32 events = 0;
   ACCELSCOPE_NO_UNROLL
-  for (u32 i = 0; i < size - kHeaderWords; ++events) {
-    i += (warp::load(staging->records + i) >> kTagShift & kExtended) != 0 ? 2 : 1;
-  }
+  for (u32 i = 0; i < size - kHeaderWords; ++events)
+    i += words_of(warp::load(staging->records + i));
   return events;
 }
 
-ACCELSCOPE_INLINE void set_extent(Staging* staging, u32 size, bool last, u32 head) {
-  warp::store(&staging->header.extent, size | (last ? kLastPacket : 0) | head << kPositionShift);
+ACCELSCOPE_INLINE u32 extent_of(u32 size, bool last, u32 head) {
+  return size | (last ? kLastPacket : 0) | head << kPositionShift;
 }
 
 /// Makes room and completes the header. Returns its size, or 0 if nothing is to be sent.
@@ -119,7 +127,7 @@ ACCELSCOPE_INLINE u32 seal_packet(Control* control, Staging* staging, u32 size, 
     }
     head = warp::load(&staging->ring.cursors.head);
   }
-  set_extent(staging, size, last, head);
+  warp::store(&staging->header.extent, extent_of(size, last, head));
   return size;
 }
 

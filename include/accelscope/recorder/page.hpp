@@ -18,7 +18,7 @@ ACCELSCOPE_INLINE void finish_page(const Control* control, Staging* staging, u32
   const u32 size = kHeaderWords + words;
   const u32 head = warp::load(&staging->ring.cursors.head);
   const RingSlots ring = RingSlots::of(staging);
-  set_extent(staging, size, false, head);
+  warp::store(&staging->header.extent, extent_of(size, false, head));
   ACCELSCOPE_NO_UNROLL
   for (u32 first = size; first < padded(size); first += team.size()) {
     const u32 index = first + team.rank();

@@ -125,7 +125,7 @@ struct NameSlot {
 constexpr u32 kLaunchSlots = 512;
 constexpr u32 kReplayBits = 24;
 
-/// In device memory, and never freed.
+/// In device memory, and never freed. A warp can hold all up to `witnesses` in one register.
 struct Control {
   u32 recording;  ///< kVersion while on, else 0. These two fields keep their place in all versions.
   u32 refused_version;

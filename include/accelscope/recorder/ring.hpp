@@ -35,12 +35,23 @@ ACCELSCOPE_INLINE bool try_claim(Staging* staging, Team team) {
   return true;
 }
 
+/// The ring of a warp's slot. The hardware's numbers are only hints, so there may be none.
+struct Home {
+  u32 ring;
+  bool exists;
+
+  template <class Reader = InMemory>
+  ACCELSCOPE_INLINE static Home of(const Control* control, Owner owner, Reader reader = {}) {
+    const u32 per_sm = reader.load(&control->warps_per_sm);
+    const u32 slot = owner.team.agreed(warp::slot_in_sm());
+    const u32 ring = warp::sm() * per_sm + slot;
+    return {ring, slot < per_sm && ring < reader.load(&control->home_rings)};
+  }
+};
+
 /// The warp slot's own ring, else a spare, else null. It never waits: an owner may be at a barrier.
 ACCELSCOPE_INLINE Staging* claim_ring(const Control* control, Owner owner) {
-  const u32 per_sm = warp::load(&control->warps_per_sm);
-  const u32 slot = owner.team.agreed(warp::slot_in_sm());
-  u32 ring = warp::sm() * per_sm + slot;
-  bool valid = slot < per_sm && ring < warp::load(&control->home_rings);
+  auto [ring, valid] = Home::of(control, owner);
   ACCELSCOPE_NO_UNROLL
   for (u32 probe = 0; probe <= kSpareProbes; ++probe) {
     Staging* staging = warp::load(&control->staging) + ring;
@@ -52,7 +63,7 @@ ACCELSCOPE_INLINE Staging* claim_ring(const Control* control, Owner owner) {
   return nullptr;
 }
 
-/// A ring for one event. Its holder runs no user code and waits for the host alone.
+/// A ring for one packet. Its holder runs no user code and waits for the host alone.
 ACCELSCOPE_INLINE Staging* borrow_ring(const Control* control, Owner owner) {
   const u32 ring = ring_for_lane(warp::load(&control->lent_rings), 0, owner) +
                    warp::load(&control->home_rings) + warp::load(&control->spare_rings);
@@ -62,11 +73,14 @@ ACCELSCOPE_INLINE Staging* borrow_ring(const Control* control, Owner owner) {
   return staging;
 }
 
+ACCELSCOPE_INLINE u32 identity_of(u64 handle, Owner owner) {
+  return owner.warp_index() | owner.team.leader() << kLaneShift |
+         static_cast<u32>(warp::opaque(handle) >> kFlowShift) << kIdentityFlowShift;
+}
+
 ACCELSCOPE_INLINE u32 start_track(Staging* staging, u64 handle, u64 launch, Owner owner) {
   warp::store(&staging->header.extent, 0U);
-  warp::store(&staging->header.identity, owner.warp_index() | owner.team.leader() << kLaneShift |
-                                             static_cast<u32>(warp::opaque(handle) >> kFlowShift)
-                                                 << kIdentityFlowShift);
+  warp::store(&staging->header.identity, identity_of(handle, owner));
   warp::store(&staging->header.block, warp::block());
   warp::store(&staging->header.launch, launch & ~kLapBit);
   return set_anchor(&staging->header.start);
@@ -89,11 +103,19 @@ ACCELSCOPE_INLINE void stage_if(bool wanted, u64 at, u64 now, Entry entry, bool 
   if (extended) warp::stage_if(wanted, at + 8, entry.payload);
 }
 
+/// An anchor's cycles in the high half, and kStampPattern in the low.
+ACCELSCOPE_INLINE u32 anchor_mark(u32 cycles) {
+  return ((cycles >> 16) - 1) << 16 | warp::kStampPattern;
+}
+ACCELSCOPE_INLINE bool is_old(u64 now, u32 mark) {
+  return static_cast<u32>(now) - mark >= kAnchorCycles;
+}
+
 /// What a lane keeps in registers.
 struct Cursor {
   u64 next;      ///< The address of the next record. In a lane with no ring it means nothing.
   u32 limit;     ///< Staging is full when the low word of `next` gets here. Odd if there is a ring.
-  u32 anchored;  ///< The last anchor's cycles in the high half, and kStampPattern in the low.
+  u32 anchored;  ///< The last anchor's mark.
 
   ACCELSCOPE_INLINE bool has_ring() const { return (limit & 1) != 0; }
   ACCELSCOPE_INLINE bool is_empty() const {
@@ -118,9 +140,8 @@ struct Cursor {
   }
 
   /// An old anchor makes the next test for room fail. Testing it at once would stall on the clock.
-  ACCELSCOPE_INLINE void note_time(u64 now) { limit = warp::low_bit_if(is_old(now), limit); }
-  ACCELSCOPE_INLINE bool is_old(u64 now) const {
-    return static_cast<u32>(now) - anchored >= kAnchorCycles;
+  ACCELSCOPE_INLINE void note_time(u64 now) {
+    limit = warp::low_bit_if(is_old(now, anchored), limit);
   }
 };
 
@@ -129,8 +150,12 @@ ACCELSCOPE_INLINE Cursor cursor_at_start(Staging* staging, u32 batch, u32 anchor
   constexpr u32 kSmallBatch = 40;
   if (warp::kLanes > 1 && team.size() < 8 && batch > kSmallBatch) batch = kSmallBatch;
   return {reinterpret_cast<u64>(staging->records), low_word(staging->records) + batch * 8 - 7,
-          ((anchored >> 16) - 1) << 16 | warp::kStampPattern};
+          anchor_mark(anchored)};
 }
+
+/// How many words to take off one packet of this size. SMs must send at different times, or they
+/// would meet on the link for ever. Short blocks have but one packet, so it stays half full.
+ACCELSCOPE_INLINE u32 stagger(u32 bytes) { return bytes * (warp::sm() * 37 % 64) / 1024; }
 
 /// Claims a ring for a selected warp.
 ACCELSCOPE_INLINE Cursor open_track(u64 handle, u32 block_ordinal, Owner owner) {
@@ -142,10 +167,7 @@ ACCELSCOPE_INLINE Cursor open_track(u64 handle, u32 block_ordinal, Owner owner) 
   if (staging == nullptr) return {0, 0, 0};
   Cursor cursor =
       cursor_at_start(staging, batch, start_track(staging, handle, launch, owner), owner.team);
-  // SMs send their first packets at different times, or they would meet on the link for ever.
-  // Short blocks have but one packet, so it is at least half full.
-  cursor.limit -=
-      (cursor.limit + 7 - low_word(staging->records)) * (warp::sm() * 37 % 64) / 1024 * 8;
+  cursor.limit -= stagger(cursor.limit + 7 - low_word(staging->records)) * 8;
   return cursor;
 }
 

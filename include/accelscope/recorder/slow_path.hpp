@@ -34,7 +34,7 @@ ACCELSCOPE_INLINE Cursor rewound(u64 handle, u64* next, Team team) {
 }
 
 /// For a lane that records without a ring.
-ACCELSCOPE_INLINE u64* borrow_for_one_event(u64 handle, Owner owner) {
+ACCELSCOPE_INLINE u64* borrow_for_one_packet(u64 handle, Owner owner) {
   Staging* staging = borrow_ring(control_of(handle), owner);
   start_track(staging, handle, current_launch(control_of(handle)), owner);
   return staging->records;
@@ -70,7 +70,7 @@ ACCELSCOPE_INLINE Cursor serve_all(u64 handle, Cursor cursor, u32 request, u64 p
     const Team team = Team::present().led_by(warp::lowest(waiting));
     auto* end = reinterpret_cast<u64*>(team.agreed(next));
     const u32 wish = team.agreed(request) | (end == nullptr ? kLeave : 0U);
-    if (ACCELSCOPE_UNLIKELY(end == nullptr)) end = borrow_for_one_event(handle, Owner::of(team));
+    if (ACCELSCOPE_UNLIKELY(end == nullptr)) end = borrow_for_one_packet(handle, Owner::of(team));
     if (team.leads()) request &= kLeave;
     serve(handle, end, wish, payload, team);
   }
