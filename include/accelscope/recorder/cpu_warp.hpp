@@ -43,7 +43,6 @@ using protocol::u32;
 using protocol::u64;
 
 constexpr u32 kLanes = 1;
-constexpr u32 kAllLanes = 1;
 constexpr bool kHasReplays = false;
 
 inline u32 lane() { return 0; }

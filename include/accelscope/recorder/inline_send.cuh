@@ -130,8 +130,7 @@ ACCELSCOPE_INLINE bool send_whole_track(u32 size, u32 block_ordinal, Owner owner
   const bool knows_names = rows.resolve_names();
   const u64 lock = owner.team.agreed(leaders_lock);
   if ((lock & kBusy) != 0) return false;
-  const auto head = static_cast<u32>(lock);
-  const auto tail = static_cast<u32>(lock >> 32);
+  const auto [head, tail] = cursors_in(lock);
   if (!knows_names || ((head - tail) & kCursorMask) + padded(size) > ring.words) {
     warp::unlock(&staging->ring.lock, lock);
     return false;
@@ -140,9 +139,8 @@ ACCELSCOPE_INLINE bool send_whole_track(u32 size, u32 block_ordinal, Owner owner
   rows.set_header(extent_of(size, true, head), identity_of(handle(), owner), clues.identify(owner),
                   end);
   rows.send(ring, head, size);
-  const u32 new_head = (head + padded(size)) & kCursorMask;
-  if ((new_head ^ head) >= hint_words) warp::store_shared(hint, new_head);
-  warp::unlock(&staging->ring.lock, u64{tail} << 32 | new_head);
+  warp::unlock(&staging->ring.lock,
+               lock_holding({advance_head(head, size, hint, hint_words), tail}));
   return true;
 }
 

@@ -27,6 +27,14 @@ ACCELSCOPE_INLINE u32 set_anchor(Anchor* anchor) {
   return static_cast<u32>(now);
 }
 
+/// A free ring's lock holds its cursors.
+ACCELSCOPE_INLINE u64 lock_holding(Cursors cursors) {
+  return u64{cursors.tail} << 32 | cursors.head;
+}
+ACCELSCOPE_INLINE Cursors cursors_in(u64 lock) {
+  return {static_cast<u32>(lock), static_cast<u32>(lock >> 32)};
+}
+
 ACCELSCOPE_INLINE u32 words_in_ring(const Staging* staging) {
   return (warp::load(&staging->ring.cursors.head) - warp::load(&staging->ring.cursors.tail)) &
          kCursorMask;
@@ -131,6 +139,14 @@ ACCELSCOPE_INLINE u32 seal_packet(Control* control, Staging* staging, u32 size, 
   return size;
 }
 
+/// Returns the head after a packet, and now and then tells the host. A hint costs the link as much
+/// as a short packet, and the host finds the rest by itself, later.
+ACCELSCOPE_INLINE u32 advance_head(u32 old_head, u32 size, u32* hint, u32 hint_words) {
+  const u32 head = (old_head + padded(size)) & kCursorMask;
+  if ((head ^ old_head) >= hint_words) warp::store_shared(hint, head);
+  return head;
+}
+
 /// Moves the head past the packet. After a track's last packet, gives the ring up.
 ACCELSCOPE_INLINE void commit_packet(Staging* staging, u32 size, bool last) {
   const u32 old_head = warp::load(&staging->ring.cursors.head);
@@ -138,9 +154,7 @@ ACCELSCOPE_INLINE void commit_packet(Staging* staging, u32 size, bool last) {
   u32* hint = warp::load(&staging->ring.head_hint);
   const u32 tail = warp::load(&staging->ring.cursors.tail);
   const u32 home_sm = warp::load(&staging->ring.home_sm);
-  const u32 head = (old_head + padded(size)) & kCursorMask;
-  // A hint costs the link as much as a short packet. The host finds the rest by itself, later.
-  if ((head ^ old_head) >= hint_words) warp::store_shared(hint, head);
+  const u32 head = advance_head(old_head, size, hint, hint_words);
   if (head != old_head) {
     warp::store(&staging->ring.cursors.head, head);
     warp::store(&staging->header.dropped, 0U);
@@ -149,7 +163,7 @@ ACCELSCOPE_INLINE void commit_packet(Staging* staging, u32 size, bool last) {
   if (!last) return;
   // Owners on one SM share its L1, which orders their accesses.
   if (home_sm != warp::sm()) warp::fence();
-  warp::unlock(&staging->ring.lock, u64{tail} << 32 | head);
+  warp::unlock(&staging->ring.lock, lock_holding({head, tail}));
 }
 
 }  // namespace recording

@@ -30,8 +30,8 @@ ACCELSCOPE_INLINE u32 ring_for_lane(u32 rings, u32 salt, Owner owner) {
 ACCELSCOPE_INLINE bool try_claim(Staging* staging, Team team) {
   const u64 lock = team.agreed(warp::set_bits_if(team.leads(), &staging->ring.lock, kBusy));
   if ((lock & kBusy) != 0) return false;
-  warp::store(&staging->ring.cursors.head, static_cast<u32>(lock));
-  warp::store(&staging->ring.cursors.tail, static_cast<u32>(lock >> 32));
+  warp::store(&staging->ring.cursors.head, cursors_in(lock).head);
+  warp::store(&staging->ring.cursors.tail, cursors_in(lock).tail);
   return true;
 }
 
