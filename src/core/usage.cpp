@@ -50,6 +50,10 @@ std::optional<std::pair<std::uint64_t, std::uint64_t>> free_and_total(const Memo
 
 MemoryUsage unknown_usage(const Unknown& why) { return {why, why, why, why}; }
 
+bool repeats_a_pool(const DeviceInfo& device) {
+  return !device.memory.shared_pool.empty() && device.memory.shared_pool != device.id;
+}
+
 std::string largest_holders(const DeviceInfo& device, std::size_t most) {
   std::string text;
   for (const Process& process : device.processes.value_or({})) {  // Largest first.

@@ -20,6 +20,9 @@ void settle(MemoryUsage& usage);
 
 [[nodiscard]] MemoryUsage unknown_usage(const Unknown& why);
 
+/// Whether an earlier partition shows the same memory.
+[[nodiscard]] bool repeats_a_pool(const DeviceInfo& device);
+
 /// "; process 4411 (python) holds 64.1 GiB", for up to `most` of the device's largest processes.
 [[nodiscard]] std::string largest_holders(const DeviceInfo& device, std::size_t most);
 

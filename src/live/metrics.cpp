@@ -6,6 +6,7 @@
 
 #include "accelscope/version.hpp"
 #include "core/text.hpp"
+#include "core/usage.hpp"
 
 namespace accelscope::live {
 namespace {
@@ -80,7 +81,7 @@ void add_device(Gauges& gauges, const std::string& level, const std::string& lab
              1);
   gauges.add(level + "_up", "0 if it is lost, hangs, refuses access or answers nonsense.", labels,
              is_sick(device) ? 0 : 1);
-  if (pool.empty() || pool == device.id) add_memory(gauges, level, labels, device.memory);
+  if (!repeats_a_pool(device)) add_memory(gauges, level, labels, device.memory);
   gauges.add(level + "_memory_max_clock_hertz", "The highest memory clock.", labels,
              device.memory.max_clock_mhz, 1e6);
   gauges.add(level + "_memory_peak_bytes_per_second", "The theoretical bandwidth.", labels,

@@ -6,6 +6,7 @@
 
 #include "core/parse.hpp"
 #include "core/text.hpp"
+#include "core/usage.hpp"
 #include "views/cells.hpp"
 #include "views/machine_text.hpp"
 #include "views/table.hpp"
@@ -50,9 +51,7 @@ std::string notes(const Machine& machine) {
     const auto note = [&](const std::string& text) { ids_by_note[text].push_back(device->id); };
     if (!memory.free_bytes) note("free is unknown (" + memory.free_bytes.unknown().text() + ")");
     if (memory.unified) note("shares the host's memory");
-    if (!memory.shared_pool.empty() && memory.shared_pool != device->id) {
-      note("the same memory as " + memory.shared_pool);
-    }
+    if (repeats_a_pool(*device)) note("the same memory as " + memory.shared_pool);
     if (device->simulated) note("simulated");
   }
   std::string out;
