@@ -27,6 +27,17 @@ def captures():
 
 
 @pytest.fixture(scope="session")
+def nvrtc():
+    """Skips only where NVRTC is missing. A recorder that does not compile must fail."""
+    from accelscope import _nvrtc, errors
+
+    try:
+        _nvrtc.compile_to_ptx("", [])
+    except errors.UnsupportedError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
 def cli(build_dir):
     """Runs the command and checks its exit status."""
 

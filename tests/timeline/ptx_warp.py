@@ -155,6 +155,7 @@ class Warp:
         if name.startswith("{"):
             for part, half in zip(parts_of(name), (value % 2**32, value >> 32), strict=True):
                 self.write(part, half, active)
+            return
         self.registers[name] = np.where(active, value, self.registers.get(name, 0)).astype("uint64")
 
     def execute(self, opcode, operands, active):

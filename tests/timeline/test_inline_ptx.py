@@ -77,11 +77,7 @@ class Recorder:
 
 
 @pytest.fixture
-def start(tmp_path):
-    try:
-        _inline_ptx.close_recorder()
-    except accelscope.errors.UnsupportedError as error:
-        pytest.skip(str(error))
+def start(tmp_path, nvrtc):
     return lambda **options: Device(tmp_path / "t.ascope", **options)
 
 

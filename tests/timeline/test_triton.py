@@ -17,13 +17,11 @@ from triton.compiler import ASTSource, CompilationError  # noqa: E402
 sys.path.insert(0, str(Path(__file__).parents[2] / "examples" / "triton"))
 import kernels  # noqa: E402
 
+MATMUL_TYPES = {"a": "*fp16", "b": "*fp16", "c": "*fp16", "n": "i32"}
+
 
 @pytest.fixture(autouse=True)
-def fresh_compiler(tmp_path, monkeypatch):
-    try:
-        _nvrtc.compile_to_ptx("", [])
-    except accelscope.errors.UnsupportedError as error:
-        pytest.skip(str(error))
+def fresh_compiler(tmp_path, monkeypatch, nvrtc):
     monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
 
 
@@ -39,19 +37,20 @@ def build(kernel, on=True, capability=90, constants=None, **types):
 
 
 def test_off_leaves_nothing_and_on_keeps_the_pipeline():
-    types = {"a": "*fp16", "b": "*fp16", "c": "*fp16", "n": "i32"}
-    off, on = (build(kernels.matmul, on, **types) for on in (False, True))
+    off, on = (build(kernels.matmul, on, **MATMUL_TYPES) for on in (False, True))
     assert "inline_asm" not in off["ttir"]
-    assert build(kernels.matmul, False, constants={"RESERVE": True}, **types)["ptx"] == off["ptx"]
+    assert (
+        build(kernels.matmul, False, constants={"RESERVE": True}, **MATMUL_TYPES)["ptx"]
+        == off["ptx"]
+    )
     assert "clock64" in on["ptx"]
     for instruction in ("cp.async.cg", "wgmma.mma_async", "wgmma.wait_group.sync.aligned 1"):
         assert on["ptx"].count(instruction) == off["ptx"].count(instruction) > 0
 
 
 def test_is_on_adds_a_copy_without_events_and_with_none_nothing():
-    types = {"a": "*fp16", "b": "*fp16", "c": "*fp16", "n": "i32"}
-    plain = build(kernels.matmul, **types)["ptx"]
-    off, on = (build(kernels.matmul_while_on, on, **types)["ptx"] for on in (False, True))
+    plain = build(kernels.matmul, **MATMUL_TYPES)["ptx"]
+    off, on = (build(kernels.matmul_while_on, on, **MATMUL_TYPES)["ptx"] for on in (False, True))
     assert off.count("wgmma.mma_async") == plain.count("wgmma.mma_async")
     assert "bar.red" not in off
     assert on.count("wgmma.mma_async") == 2 * plain.count("wgmma.mma_async")
@@ -60,8 +59,7 @@ def test_is_on_adds_a_copy_without_events_and_with_none_nothing():
 
 def test_reserve_takes_the_test_for_room_out_of_the_loop():
     def branches_in_loop(**constants):
-        types = {"a": "*fp16", "b": "*fp16", "c": "*fp16", "n": "i32"}
-        ptx = build(kernels.matmul, constants=constants, **types)["ptx"]
+        ptx = build(kernels.matmul, constants=constants, **MATMUL_TYPES)["ptx"]
         loop = ptx[ptx.index("Inner Loop Header") : ptx.rindex("wgmma.mma_async")]
         assert "clock64" in loop
         return "vote.sync" in loop
