@@ -16,6 +16,12 @@ _EXTENDED = 1 << 17
 _KIND_SHIFT = 19
 _ADDRESS_MASK = 2**48 - 1
 
+# The 32-bit variables that recorder/inline_*.cuh keep from one paste to the next.
+_STATE = (
+    *("lane", "control_word", "countdown", "surplus", "limit", "anchored", "untouched"),
+    *("lap_tag", "lap_ends", "outer_laps", "prepared_words", "kept<48>"),
+)
+
 
 @functools.cache
 def _bodies() -> dict[str, str]:
@@ -63,11 +69,14 @@ def open_recorder() -> str:
     """Declares the state for the rest of the kernel. Operand 1 is the handle."""
     return (
         ".local .align 8 .b64 accelscope_rows[33];\n"
-        ".reg .b64 accelscope_handle, accelscope_row; .reg .pred accelscope_old;\n"
-        ".reg .b32 accelscope_lane, accelscope_left, accelscope_payloads, accelscope_limit,\n"
-        "accelscope_anchored, accelscope_control_word;\n"
+        ".reg .b64 accelscope_handle; .reg .pred accelscope_old;\n"
+        f".reg .b32 {', '.join(f'accelscope_{name}' for name in _STATE)};\n"
         "mov.b64 accelscope_handle, $1;\n" + _bodies()["open_recorder"]
     )
+
+
+def prepare_to_send() -> str:
+    return _bodies()["prepare_to_send"]
 
 
 def close_recorder() -> str:
@@ -81,6 +90,33 @@ def reserve() -> str:
     )
 
 
+def _with_tag(kind: EventKind, name: str, body: str) -> str:
+    words = _name_words(name)
+    numbers = ", ".join(map(str, words))
+    tag = _NAMED | kind << _KIND_SHIFT | _EXTENDED * (kind > EventKind.INSTANT)
+    return (
+        f"{{ .const .align 4 .b32 accelscope_name[{len(words)}] = {{{numbers}}};\n"
+        ".reg .b32 accelscope_tag; .reg .b64 accelscope_value;\n"
+        "mov.u64 accelscope_value, accelscope_name; cvt.u32.u64 accelscope_tag, accelscope_value;\n"
+        f"or.b32 accelscope_tag, accelscope_tag, {tag};\n{body}}}"
+    )
+
+
+def begin_laps(name: str) -> str:
+    """Operand 0 gets the state of the laps around these."""
+    body = _bodies()["begin_laps"] + "\nmov.b32 $0, accelscope_outer_laps;"
+    return _with_tag(EventKind.BEGIN, name, body)
+
+
+def lap(reserved: bool) -> str:
+    return _bodies()["reserved_lap" if reserved else "lap"]
+
+
+def end_laps() -> str:
+    """Operand 1 is what `begin_laps` gave."""
+    return "cvt.u32.u64 accelscope_outer_laps, $1;\n" + _bodies()["end_laps"]
+
+
 def event(kind: EventKind, name: str, reserved: bool) -> str:
     """For a kind that has a value, that is operand 1."""
     has_value = kind > EventKind.INSTANT
@@ -91,15 +127,5 @@ def event(kind: EventKind, name: str, reserved: bool) -> str:
         body = "ending_with_value"
     else:
         body = "event_with_value" if has_value else "plain_event"
-    words = _name_words(name)
-    numbers = ", ".join(map(str, words))
-    tag = _NAMED | kind << _KIND_SHIFT | _EXTENDED * has_value
-    return (
-        f"{{ .const .align 4 .b32 accelscope_name[{len(words)}] = {{{numbers}}};\n"
-        ".reg .b32 accelscope_tag; .reg .b64 accelscope_value;\n"
-        "mov.u64 accelscope_value, accelscope_name; cvt.u32.u64 accelscope_tag, accelscope_value;\n"
-        f"or.b32 accelscope_tag, accelscope_tag, {tag};\n"
-        + ("mov.b64 accelscope_value, $1;\n" if has_value else "")
-        + _bodies()[body]
-        + "}"
-    )
+    take_value = "mov.b64 accelscope_value, $1;\n" if has_value else ""
+    return _with_tag(kind, name, take_value + _bodies()[body])

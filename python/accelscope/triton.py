@@ -11,6 +11,7 @@
 Pass `session.timeline()` or `session.launch(name)` as `timeline`. With `None`, nothing is compiled.
 """
 
+import enum
 import functools
 import os
 from collections.abc import Callable
@@ -28,6 +29,9 @@ __all__ = [
     "gauge",
     "instant",
     "is_on",
+    "lap",
+    "laps",
+    "prepare_to_send",
     "record",
     "reserve",
     "scope",
@@ -61,6 +65,13 @@ def _scalar(semantic: Any, number: Any) -> Any:
     return tensor
 
 
+def _name(name: Any) -> str:
+    text = _plain(name)
+    if not isinstance(text, str):
+        raise TypeError("an event's name must be a constant string")
+    return text
+
+
 def _is_room(timeline: Any) -> bool:
     """What `reserve` returns has a type that no handle has, so it can be passed to functions."""
     return isinstance(timeline, tl.tensor) and timeline.dtype == tl.int1
@@ -69,15 +80,13 @@ def _is_room(timeline: Any) -> bool:
 def _event(semantic: Any, timeline: Any, kind: EventKind, name: Any, number: Any = None) -> None:
     if _plain(timeline) is None:
         return
-    if not isinstance(_plain(name), str):
-        raise TypeError("an event's name must be a constant string")
     operands = []
     if number is not None:
         tensor = _scalar(semantic, number)
         if kind == EventKind.FLOAT_VALUE:
             tensor = semantic.bitcast(semantic.cast(tensor, tl.float64), tl.int64)
         operands.append(semantic.cast(tensor, tl.int64))
-    _paste(semantic, _inline_ptx.event(kind, _plain(name), _is_room(timeline)), *operands)
+    _paste(semantic, _inline_ptx.event(kind, _name(name), _is_room(timeline)), *operands)
 
 
 def _handle(semantic: Any, timeline: Any) -> Any:
@@ -121,6 +130,13 @@ class record:
 
 
 @_builtin
+def prepare_to_send(timeline: Any, *, _semantic: Any = None) -> None:
+    """A hint for after the last event. The waits of sending then overlap the rest of `record`."""
+    if _plain(timeline) is not None:
+        _paste(_semantic, _inline_ptx.prepare_to_send())
+
+
+@_builtin
 def reserve(timeline: Any, words: Any, *, _semantic: Any = None) -> Any:
     """Makes room for that many words: one for each event, or two if it has a value.
 
@@ -145,6 +161,47 @@ class scope:
 
     def __exit__(self, *exception: object) -> None:
         self._record(EventKind.END)
+
+
+class _Laps(enum.Enum):
+    PLAIN = enum.auto()
+    RESERVED = enum.auto()
+
+
+@_builtin
+class laps:
+    """Scopes of one name that follow each other without a gap, such as the steps of a loop.
+
+    Put it around the loop, and give what it yields to `lap` at the top of each step. That takes one
+    word and one read of the clock, where a scope takes two of each.
+    """
+
+    def __init__(self, timeline: Any, name: Any, *, _semantic: Any = None) -> None:
+        self._timeline = timeline
+        self._name = name
+        self._semantic = _semantic
+
+    def __enter__(self) -> Any:
+        if _plain(self._timeline) is None:
+            return tl.constexpr(None)
+        outer = _paste(self._semantic, _inline_ptx.begin_laps(_name(self._name)))
+        self._outer = self._semantic.cast(outer, tl.int64)
+        return tl.constexpr(_Laps.RESERVED if _is_room(self._timeline) else _Laps.PLAIN)
+
+    def __exit__(self, *exception: object) -> None:
+        if _plain(self._timeline) is not None:
+            _paste(self._semantic, _inline_ptx.end_laps(), self._outer)
+
+
+@_builtin
+def lap(series: Any, *, _semantic: Any = None) -> None:
+    """Ends the last scope of the innermost `laps`, if there is one, and begins the next."""
+    kind = _plain(series)
+    if kind is None:
+        return
+    if not isinstance(kind, _Laps):
+        raise TypeError("lap takes what `with laps(...) as` gives")
+    _paste(_semantic, _inline_ptx.lap(reserved=kind is _Laps.RESERVED))
 
 
 @_builtin

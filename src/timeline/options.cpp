@@ -4,11 +4,15 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstddef>
 
 #include "core/fail.hpp"
 
 namespace accelscope::timeline {
 using namespace protocol;
+
+static_assert(offsetof(Control, warp_mask) == kWarpMaskWord * sizeof(u32) &&
+ offsetof(Control, whole_grid) == kWholeGridWord * sizeof(u32));
 
 constexpr u32 kMostDrainThreads = 256;
 
@@ -40,6 +44,7 @@ Control settings_from(const SessionOptions& options) {
   settings.first_block = options.first_block;
   settings.block_count = std::min<u64>(options.block_count, ~u64{0} - options.first_block);
   settings.block_stride = options.block_stride;
+  settings.whole_grid = settings.block_count == ~u64{0} && settings.block_stride == 1 ? ~0U : 0;
   // The largest packet must fit in the ring.
   const u32 room = options.ring_bytes / sizeof(u64) - kHeaderWords - kMaxExcess;
   settings.batch = options.flush_each_event ? 0 : std::min(options.batch_words, room);

@@ -13,15 +13,18 @@ ACCELSCOPE_SIMD_CLONES protocol::u64 any_bits(const protocol::u64* words, std::s
 
 }  // namespace
 
-bool Packet::has_payloads() const {
-  return (tag_of(any_bits(records.data(), records.size())) & protocol::kExtended) != 0;
+bool Packet::is_plain() const {
+  return (tag_of(any_bits(records.data(), records.size())) &
+          (protocol::kExtended | protocol::kAlsoEnds)) == 0;
 }
 
 std::size_t Packet::count_events() const {
-  if (!has_payloads()) return records.size();
+  if (is_plain()) return records.size();
   std::size_t events = 0;
-  for (std::size_t i = 0; i < records.size(); ++events) {
-    i += (tag_of(records[i]) & protocol::kExtended) != 0 ? 2 : 1;
+  for (std::size_t i = 0; i < records.size();) {
+    const protocol::u32 tag = tag_of(records[i]);
+    events += is_lap(tag) ? 2 : 1;
+    i += (tag & protocol::kExtended) != 0 ? 2 : 1;
   }
   return events;
 }

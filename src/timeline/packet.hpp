@@ -21,8 +21,8 @@ struct Packet {
     return header.identity >> protocol::kIdentityFlowShift;
   }
   [[nodiscard]] bool last() const { return (header.extent & protocol::kLastPacket) != 0; }
-  /// Whether any event takes two words.
-  [[nodiscard]] bool has_payloads() const;
+  /// Whether each word is one event.
+  [[nodiscard]] bool is_plain() const;
   [[nodiscard]] std::size_t count_events() const;
   [[nodiscard]] std::int64_t stall_ns() const {
     return std::int64_t{header.stall} << protocol::kTickShift;
@@ -31,6 +31,10 @@ struct Packet {
 
 [[nodiscard]] inline protocol::u32 tag_of(protocol::u64 record) {
   return static_cast<protocol::u32>(record >> protocol::kTagShift);
+}
+
+[[nodiscard]] inline bool is_lap(protocol::u32 tag) {
+  return (tag & (protocol::kAlsoEnds | protocol::kExtended)) == protocol::kAlsoEnds;
 }
 
 /// Where one drain thread puts its packets. It must make no device call.

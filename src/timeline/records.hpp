@@ -14,7 +14,8 @@ static_assert(protocol::kEnd == static_cast<unsigned>(EventKind::end) &&
               protocol::kGauge == static_cast<unsigned>(EventKind::gauge) &&
               protocol::kAddressValue == static_cast<unsigned>(EventKind::address_value));
 
-/// Decodes records into `events`, and returns how many there are. Times never step back.
+/// Decodes records into `events`, and returns how many there are: two at most for each. Times never
+/// step back.
 template <class TimeOf, class NameOf>
 std::size_t decode_records(std::span<const protocol::u64> records, const TimeOf& time_of,
                            const NameOf& name_of, Event* events) {
@@ -33,6 +34,7 @@ std::size_t decode_records(std::span<const protocol::u64> records, const TimeOf&
       value = records[++i] | ((tag & kValueTop) != 0 ? kLapBit : 0);
       if (!has_value(kind)) name = static_cast<u32>(std::exchange(value, 0)) | kNumericId;
     }
+    if (is_lap(tag)) events[count++] = {time, 0, name, EventKind::end};
     events[count++] = {time, value, name, kind};
   }
   return count;

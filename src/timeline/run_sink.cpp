@@ -19,7 +19,7 @@ RunSink::RunSink(Output& output, std::uint32_t source, CycleClock clock, NameLoo
       lookup_(std::move(names)),
       channel_(output),
       names_(kTooManyNames + 1, kUnlearnt),
-      events_(kSizeMask) {}
+      events_(std::size_t{2} * kSizeMask) {}
 
 // Another warp may still be sending the text, or may have been stopped half-way by a fault.
 std::uint32_t RunSink::learn_name(u32 slot) {
@@ -47,7 +47,7 @@ PacketClock RunSink::fit_clock(const Packet& packet, const Track& track) {
 
 // The common packet: one word an event, one counter, known names. False if it is not one.
 bool RunSink::decode_plain(const Packet& packet, const PacketClock clock) {
-  if (!clock.one_counter() || packet.has_payloads()) return false;
+  if (!clock.one_counter() || !packet.is_plain()) return false;
   const std::uint32_t* const names = names_.data();
   Event* event = events_.data();
   std::int64_t time = 0;

@@ -11,6 +11,7 @@ import numpy as np
 
 LANES = np.arange(32, dtype=np.uint64)
 TICK = 10  # Nanoseconds and cycles that pass with each read of the cycle counter.
+GARBAGE = 0xDEADBEEF
 C_TYPES = {"u32": ctypes.c_uint32, "u64": ctypes.c_uint64, "f64": ctypes.c_double}
 C_TYPES |= {"b32": ctypes.c_uint32, "b64": ctypes.c_uint64}
 
@@ -103,6 +104,7 @@ class Module:
 class Warp:
     def __init__(self, module, *, grid=1, block=0, warp=0, sm=0, slot=0):
         self.module = module
+        self.global_loads = 0
         self.local = np.full((32, 33), 2**64 - 1, dtype=np.uint64)
         self.registers = {
             "%tid.x": LANES + 32 * warp,
@@ -165,6 +167,8 @@ class Warp:
         if name in ("bar", "membar", "nanosleep"):
             return time.sleep(0.001) if name == "nanosleep" else None
         bits = 1 if kind == "pred" else int(kind[1:])
+        if name == "mov" and operands[1].startswith("%accelscope"):
+            self.registers.setdefault(operands[1], GARBAGE)  # As a struct's padding is copied.
         values = [self.read(operand) for operand in operands[1:]]
         if name == "setp":
             a, b = (value << 64 - bits for value in values)
@@ -190,6 +194,7 @@ class Warp:
             addresses = np.where(active, addresses, 0)
             assert (addresses < self.local[0].nbytes).all(), "beyond the local memory"
             addresses += self.local.ctypes.data + LANES * self.local[0].nbytes
+        self.global_loads += loads and "global" in opcode
         if "const" in opcode:
             addresses += ctypes.addressof(self.module.constants)
         arguments = [self.read(operand) for operand in operands[2:]]

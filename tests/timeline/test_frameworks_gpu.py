@@ -46,18 +46,19 @@ def halves(*shape):
     return torch.randn(*shape, device="cuda", dtype=torch.float16)
 
 
+@pytest.mark.parametrize("laps", [False, True])
 @pytest.mark.parametrize("reserve", [False, True])
 @pytest.mark.parametrize(
     ("blocks", "options"), [(256, {}), (256, {"bursts": True}), (3, {"ring_bytes": 4096})]
 )
-def test_triton_matmul_is_bit_identical_and_whole(path, blocks, options, reserve):
+def test_triton_matmul_is_bit_identical_and_whole(path, blocks, options, reserve, laps):
     a, b, bare, recorded = (halves(2048, 2048) for _ in range(4))
     launch = functools.partial(kernels.matmul[(blocks,)], PERSISTENT=blocks < 256, num_warps=8)
     launch(a, b, bare, 2048, None)
     with accelscope.Session(path, **options) as session:
         # The first launch sends the names, and then the rings come round.
         for _ in range(40):
-            launch(a, b, recorded, 2048, session.launch("matmul"), RESERVE=reserve)
+            launch(a, b, recorded, 2048, session.launch("matmul"), RESERVE=reserve, LAPS=laps)
     assert torch.equal(bare, recorded)
     assert torch.allclose(bare.float(), a.float() @ b.float(), rtol=1e-2, atol=0.2)
     assert counts(path) == ({"step": 40 * 256 * 8 * 32}, 40)
@@ -83,10 +84,12 @@ def test_is_on_follows_the_session(path):
     assert counts(path) == ({"step": 16 * 8 * 8}, 1)
 
 
-def test_triton_attention_under_autotuning_and_graphs(path):
+@pytest.mark.parametrize("laps", [False, True])
+def test_triton_attention_under_autotuning_and_graphs(path, laps):
     q, k, v, bare, recorded = (halves(2, 512, 128) for _ in range(5))
     configs = [triton.Config({}, num_warps=8, num_stages=stages) for stages in (2, 3)]
     tuned = triton.autotune(configs, key=[])(kernels.attention)[(2, 4)]
+    tuned = functools.partial(tuned, LAPS=laps, RESERVE=laps)
     kernels.attention[(2, 4)](q, k, v, bare, 512, None, num_warps=8, num_stages=3)
     with accelscope.Session(path) as session:
         session.pause()
@@ -128,6 +131,27 @@ def test_triton_values_keep_their_order_and_the_excess_is_counted(
     assert (numbers == range(kept)).all()
     times = events.time_ns[order].reshape(2 * blocks, kept)
     assert (times[:, -1] > times[:, 0]).all()
+
+
+@triton.jit
+def nested_laps(tiles, timeline):
+    with ascope.record(timeline):
+        with ascope.laps(timeline, "tile") as tile_laps:
+            for tile in range(tiles):
+                ascope.lap(tile_laps)
+                with ascope.laps(ascope.reserve(timeline, tile), "step") as step_laps:
+                    for _ in range(tile):
+                        ascope.lap(step_laps)
+                ascope.prepare_to_send(timeline)  # Too early, but for the last.
+        ascope.prepare_to_send(timeline)
+
+
+@pytest.mark.parametrize("bursts", [False, True])
+@pytest.mark.parametrize(("blocks", "tiles"), [(40_000, 3), (300, 80)])
+def test_triton_laps_nest(path, blocks, tiles, bursts):
+    with accelscope.Session(path, bursts=bursts) as session:
+        nested_laps[(blocks,)](tiles, session.timeline(), num_warps=2)
+    assert counts(path) == ({"tile": 2 * blocks * tiles, "step": 2 * blocks * sum(range(tiles))}, 1)
 
 
 @triton.jit

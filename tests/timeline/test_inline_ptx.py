@@ -1,5 +1,6 @@
 """The PTX that Triton kernels get, interpreted against a session for CPU threads."""
 
+import contextlib
 import ctypes
 import random
 
@@ -11,7 +12,8 @@ from accelscope.trace import EventKind
 from ptx_warp import TICK, Module, Warp
 
 # Offsets in protocol::Control.
-STAGING, HOME_RINGS, SPARE_RINGS, LAUNCHES, WITNESSES = 32, 44, 48, 88, 96
+RECORDING, STAGING, HOME_RINGS, SPARE_RINGS, LAUNCHES, WITNESSES = 0, 32, 44, 48, 88, 96
+STAGING_BYTES = 8192
 FIRST_RECORD = 128  # In protocol::Staging.
 LAUNCH_SLOTS = 512
 
@@ -33,6 +35,10 @@ class Device:
 
     def field(self, offset, c_type=ctypes.c_uint32):
         return c_type.from_address(self.handle % 2**48 + offset)
+
+    def is_claimed(self, ring=0):
+        lock = self.field(STAGING, ctypes.c_uint64).value + ring * STAGING_BYTES
+        return ctypes.c_int64.from_address(lock).value < 0
 
     def open(self, handle=None, **place):
         return Recorder(self, self.handle if handle is None else handle, **place)
@@ -61,7 +67,11 @@ class Recorder:
 
     def event(self, name="step", kind=EventKind.INSTANT, value=0, reserved=False):
         self.warp.run(_inline_ptx.event(kind, name, reserved), value)
-        self.device.emitted.setdefault(self.track, []).append((kind, name, value))
+        self.emit((kind, name, value))
+
+    def emit(self, *events):
+        if events:
+            self.device.emitted.setdefault(self.track, []).extend(events)
 
     def events(self, count, **options):
         for _ in range(count):
@@ -70,6 +80,32 @@ class Recorder:
 
     def reserve(self, words):
         self.warp.run(_inline_ptx.reserve(), words)
+        return self
+
+    @contextlib.contextmanager
+    def laps(self, name="step", reserved=False):
+        """Yields a function that starts the next lap."""
+        self.warp.run(_inline_ptx.begin_laps(name))
+        outer = int(self.warp.read("$0")[0])
+        ends = []
+
+        def lap():
+            self.warp.run(_inline_ptx.lap(reserved))
+            self.emit(*ends, (EventKind.BEGIN, name, 0))
+            ends[:] = [(EventKind.END, name, 0)]
+
+        yield lap
+        self.warp.run(_inline_ptx.end_laps(), outer)
+        self.emit(*ends)
+
+    def steps(self, count, **options):
+        with self.laps(**options) as lap:
+            for _ in range(count):
+                lap()
+        return self
+
+    def prepare(self):
+        self.warp.run(_inline_ptx.prepare_to_send())
         return self
 
     def close(self):
@@ -81,10 +117,13 @@ def start(tmp_path, nvrtc):
     return lambda **options: Device(tmp_path / "t.ascope", **options)
 
 
-def test_tracks_of_every_length_arrive_whole_around_a_small_ring(start):
+@pytest.mark.parametrize("prepares", [False, True])
+def test_tracks_of_every_length_arrive_whole_around_a_small_ring(start, prepares):
     device = start(ring_bytes=4096)
-    for block, length in enumerate([1, 0, 23, 24, 25, 56, 148, 149, 150, 100, 100, 100, 400]):
-        device.open(block=block, warp=1).events(length).close()
+    for block, length in enumerate([1, 0, 23, 24, 25, 56, 88, 89, 148, 149, 150, *[80] * 7, 400]):
+        recorder = device.open(block=block, warp=1).events(length)
+        (recorder.prepare() if prepares else recorder).close()
+        assert not device.is_claimed()
     device.check_whole()
 
 
@@ -114,6 +153,79 @@ def test_any_mix_of_events_arrives_in_order(start, options):
             value = chance.getrandbits(64) if kind > EventKind.INSTANT else 0
             recorder.event(chance.choice("abc"), kind, value, reserved)
         recorder.close()
+    device.check_whole()
+
+
+@pytest.mark.parametrize("reserved", [False, True])
+@pytest.mark.parametrize("options", [{}, {"batch_words": 7}, {"flush_each_event": True}])
+def test_laps_are_scopes_that_nest_and_may_be_none(start, options, reserved):
+    device = start(**options)
+    for block in range(2):
+        recorder = device.open(block=block).reserve(30)
+        with recorder.laps("tile", reserved) as lap:
+            for count in (3, 0, 1, 9):
+                lap()
+                recorder.steps(count, reserved=reserved).event("stored", EventKind.GAUGE, 2**63)
+        recorder.close()
+    device.check_whole()
+    assert accelscope.trace.summarize(device.path).unbalanced == 0
+
+
+def test_a_lap_ends_when_the_next_begins_and_takes_one_word(start):
+    device = start()
+    device.open().reserve(960).steps(960, reserved=True).close()
+    device.check_whole()
+    assert np.diff(device.events.time_ns).tolist() == [TICK, 0] * 959 + [TICK]
+
+
+@pytest.mark.parametrize("options", [{}, {"flush_each_event": True}])
+def test_laps_beyond_all_room_are_counted(start, options):
+    device = start(**options)
+    device.open().steps(2).steps(1100, reserved=True).close()
+    kept, emitted = device.recorded()[0, 0], device.emitted[0, 0]
+    assert kept == emitted[: len(kept)]
+    assert device.stats.dropped == len(emitted) - len(kept) > 0
+
+
+def test_laps_that_find_the_ring_full_are_counted(start):
+    device = start(ring_bytes=4096, bursts=True, timeout=0)
+    for block in range(3):
+        device.open(block=block).steps(1000).close()
+    device.recorded()
+    assert device.stats.dropped > 0
+    assert device.stats.events + device.stats.dropped == 6000
+
+
+def test_a_prepared_track_loads_nothing_when_it_closes(start):
+    device = start()
+    device.open().steps(1).close()
+    recorder = device.open(block=1).steps(87).prepare()
+    assert device.is_claimed()
+    loads = recorder.warp.global_loads
+    recorder.close()
+    assert recorder.warp.global_loads == loads > 0
+    device.check_whole()
+
+
+@pytest.mark.parametrize("spares", [0, 1])
+@pytest.mark.parametrize("later", [1, 21, 100])
+def test_preparing_too_early_or_twice_loses_nothing(start, later, spares):
+    device = start(batch_words=20)
+    device.field(SPARE_RINGS).value = spares
+    device.open().events(5).prepare().events(later).close()
+    device.open(block=1).events(5).prepare().events(later).prepare().prepare().close()
+    assert not device.is_claimed()
+    device.check_whole()
+
+
+def test_a_prepared_warp_leaves_the_claim_of_another_alone(start):
+    device = start()
+    device.open(block=3).events(1).close()
+    holder, loser, quitter = (device.open(block=block).events(2).prepare() for block in range(3))
+    loser.close()
+    quitter.events(1).close()
+    assert device.is_claimed()
+    holder.close()
     device.check_whole()
 
 
@@ -198,11 +310,40 @@ def test_only_selected_warps_of_a_running_session_record(start):
     assert device.recorded() == {(block, 1): device.emitted[block, 1] for block in (0, 2, 6)}
 
 
-def test_each_replay_is_a_launch(start):
+@pytest.mark.parametrize(
+    ("options", "selected"),
+    [
+        ({"warp_mask": 2}, [(0, 1), (1, 1), (2, 1)]),
+        ({"block_stride": 2}, [(0, 0), (0, 1), (2, 0), (2, 1)]),
+        ({"first_block": 2}, [(2, 0), (2, 1)]),
+        ({"block_count": 1}, [(0, 0), (0, 1)]),
+    ],
+)
+def test_only_selected_warps_send_what_they_prepared(start, options, selected):
+    device = start(**options)
+    for block in range(3):
+        for warp in range(2):
+            device.open(block=block, warp=warp).events(2).prepare().close()
+    device.open(handle=0).prepare().close()
+    device.session.pause()
+    device.open(block=4, warp=1).events(2).prepare().close()
+    assert device.recorded() == {track: device.emitted[track] for track in selected}
+
+
+def test_a_session_of_another_version_gets_a_warning_and_no_events(start):
+    device = start(warp_mask=2)
+    device.field(RECORDING).value += 1
+    device.open().events(2).prepare().close()
+    assert device.recorded() == {}
+    assert "version" in accelscope.trace.summarize(device.path).warnings[0]
+
+
+@pytest.mark.parametrize("prepares", [False, True])
+def test_each_replay_is_a_launch(start, prepares):
     device = start()
     for _ in range(3):
         for recorder in [device.open(block=block, sm=block).events(1) for block in range(2)]:
-            recorder.close()
+            (recorder.prepare() if prepares else recorder).close()
         device.open(block=500).events(1).close()
     device.recorded()
     assert np.unique(device.events.launch, return_counts=True)[1].tolist() == [3, 3, 3]

@@ -18,6 +18,7 @@ sys.path.insert(0, str(Path(__file__).parents[2] / "examples" / "triton"))
 import kernels  # noqa: E402
 
 MATMUL_TYPES = {"a": "*fp16", "b": "*fp16", "c": "*fp16", "n": "i32"}
+RESERVED_LAPS = {"RESERVE": True, "LAPS": True}
 
 
 @pytest.fixture(autouse=True)
@@ -40,8 +41,7 @@ def test_off_leaves_nothing_and_on_keeps_the_pipeline():
     off, on = (build(kernels.matmul, on, **MATMUL_TYPES) for on in (False, True))
     assert "inline_asm" not in off["ttir"]
     assert (
-        build(kernels.matmul, False, constants={"RESERVE": True}, **MATMUL_TYPES)["ptx"]
-        == off["ptx"]
+        build(kernels.matmul, False, constants=RESERVED_LAPS, **MATMUL_TYPES)["ptx"] == off["ptx"]
     )
     assert "clock64" in on["ptx"]
     for instruction in ("cp.async.cg", "wgmma.mma_async", "wgmma.wait_group.sync.aligned 1"):
@@ -57,15 +57,29 @@ def test_is_on_adds_a_copy_without_events_and_with_none_nothing():
     assert on.count("clock64") == plain.count("clock64")
 
 
-def test_reserve_takes_the_test_for_room_out_of_the_loop():
-    def branches_in_loop(**constants):
-        ptx = build(kernels.matmul, constants=constants, **MATMUL_TYPES)["ptx"]
-        loop = ptx[ptx.index("Inner Loop Header") : ptx.rindex("wgmma.mma_async")]
-        assert "clock64" in loop
-        return "vote.sync" in loop
+@pytest.mark.parametrize(("laps", "clock_reads"), [(False, 2), (True, 1)])
+def test_reserve_leaves_only_the_stamps_in_the_loop(laps, clock_reads):
+    def loop_with(reserve):
+        ptx = build(kernels.matmul, constants={"RESERVE": reserve, "LAPS": laps}, **MATMUL_TYPES)
+        first = ptx["ptx"].index("Inner Loop Header")
+        return ptx["ptx"][first : ptx["ptx"].index("$L__BB", first)]
 
-    assert branches_in_loop()
-    assert not branches_in_loop(RESERVE=True)
+    assert "vote.sync" in loop_with(reserve=False)
+    loop = loop_with(reserve=True)
+    assert "wgmma.mma_async" in loop
+    assert "vote.sync" not in loop
+    assert loop.count("clock64") == clock_reads
+
+
+@triton.jit
+def lap_of_a_timeline(data, timeline):
+    with ascope.record(timeline):
+        ascope.lap(timeline)
+
+
+def test_a_lap_needs_its_laps():
+    with pytest.raises(CompilationError, match="lap takes what"):
+        build(lap_of_a_timeline, data="*fp32")
 
 
 @triton.jit

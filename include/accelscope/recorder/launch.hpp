@@ -19,25 +19,34 @@ struct InMemory {
   }
 };
 
+ACCELSCOPE_INLINE u32 capped_ordinal(u64 ordinal) {
+  return ordinal < kMaxRings ? static_cast<u32>(ordinal) : kMaxRings;
+}
+
 /// The block's place among those that record, capped, or kUnselected.
-template <class Reader = InMemory>
-ACCELSCOPE_INLINE u32 selected_ordinal(Control* control, Owner owner, Reader reader = {}) {
-  const u32 recording = reader.peek(&control->recording);
+template <class Reader>
+ACCELSCOPE_INLINE u32 selected_ordinal(Control* control, Owner owner, const Control* settings,
+                                       Reader reader) {
+  const u32 recording = reader.peek(&settings->recording);
   if (recording != kVersion) {
     if (recording != 0) warp::store_shared(&control->refused_version, kVersion);
     return kUnselected;
   }
-  u64 offset = warp::block() - reader.load(&control->first_block);
-  const u32 stride = reader.load(&control->block_stride);
-  const u32 warp_mask = reader.load(&control->warp_mask);
-  if (offset >= reader.load(&control->block_count) || (warp_mask >> owner.warp_index() & 1) == 0) {
+  u64 offset = warp::block() - reader.load(&settings->first_block);
+  const u32 stride = reader.load(&settings->block_stride);
+  const u32 warp_mask = reader.load(&settings->warp_mask);
+  if (offset >= reader.load(&settings->block_count) || (warp_mask >> owner.warp_index() & 1) == 0) {
     return kUnselected;
   }
   if (stride != 1) {
     if (static_cast<u32>(offset) % stride != 0) return kUnselected;
     offset = static_cast<u32>(offset) / stride;
   }
-  return offset < kMaxRings ? static_cast<u32>(offset) : kMaxRings;
+  return capped_ordinal(offset);
+}
+
+ACCELSCOPE_INLINE u32 selected_ordinal(Control* control, Owner owner) {
+  return selected_ordinal(control, owner, control, InMemory{});
 }
 
 /// Tells the replays of a graph apart, which all have the same grid id.
@@ -47,6 +56,8 @@ ACCELSCOPE_INLINE u32 selected_ordinal(Control* control, Owner owner, Reader rea
 /// to do so write the same value.
 class LaunchClues {
  public:
+  LaunchClues() = default;
+
   /// Only starts the loads, so that other work can overlap them.
   template <class Reader = InMemory>
   ACCELSCOPE_INLINE LaunchClues(const Control* control, u32 block_ordinal, Owner owner,

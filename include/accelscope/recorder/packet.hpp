@@ -4,6 +4,11 @@
 
 #include "copy.hpp"
 
+// Only Triton records laps, and other kernels are spared the test for them.
+#ifndef ACCELSCOPE_HAS_LAPS
+#define ACCELSCOPE_HAS_LAPS 0
+#endif
+
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
 namespace recording {
@@ -108,11 +113,19 @@ ACCELSCOPE_INLINE u32 words_of(u64 record) {
   return (record >> kTagShift & kExtended) != 0 ? 2 : 1;
 }
 
+ACCELSCOPE_INLINE u32 events_in(u64 record) {
+  return ACCELSCOPE_HAS_LAPS && (record >> kTagShift & (kAlsoEnds | kExtended)) == kAlsoEnds ? 2
+                                                                                             : 1;
+}
+
 ACCELSCOPE_INLINE u32 count_events(const Staging* staging, u32 size) {
   u32 events = 0;
   ACCELSCOPE_NO_UNROLL
-  for (u32 i = 0; i < size - kHeaderWords; ++events)
-    i += words_of(warp::load(staging->records + i));
+  for (u32 i = 0; i < size - kHeaderWords;) {
+    const u64 record = warp::load(staging->records + i);
+    i += words_of(record);
+    events += events_in(record);
+  }
   return events;
 }
 

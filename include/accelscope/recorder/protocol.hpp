@@ -21,10 +21,11 @@ constexpr u64 kAddressMask = (1ULL << kFlowShift) - 1;
 constexpr u32 kTagShift = 40;
 constexpr u64 kCycleMask = (1ULL << kTagShift) - 1;
 constexpr u32 kIdMask = 0xFFFF;
-constexpr u32 kNamed = 1U << 16;     ///< The id is a name, not a number.
-constexpr u32 kExtended = 1U << 17;  ///< The next word holds a value or a wide id.
-constexpr u32 kValueTop = 1U << 18;  ///< That word's top bit, which the lap bit displaces.
-constexpr u32 kKindShift = 19;       ///< Four bits of EventKind.
+constexpr u32 kNamed = 1U << 16;      ///< The id is a name, not a number.
+constexpr u32 kExtended = 1U << 17;   ///< The next word holds a value or a wide id.
+constexpr u32 kValueTop = 1U << 18;   ///< That word's top bit, which the lap bit displaces.
+constexpr u32 kAlsoEnds = kValueTop;  ///< In a begin of one word: it ends the last such scope.
+constexpr u32 kKindShift = 19;        ///< Four bits of EventKind.
 constexpr u32 kKindMask = 15;
 constexpr u32 kUnresolved = 1U << 23;  ///< In staging: the id still locates the name's text.
 constexpr u64 kLapBit = 1ULL << 63;    ///< In a ring: set on even laps, so zeros are not data.
@@ -125,7 +126,7 @@ struct NameSlot {
 constexpr u32 kLaunchSlots = 512;
 constexpr u32 kReplayBits = 24;
 
-/// In device memory, and never freed. A warp can hold all up to `witnesses` in one register.
+/// In device memory, and never freed. A warp can hold all up to `scratch` in one register.
 struct Control {
   u32 recording;  ///< kVersion while on, else 0. These two fields keep their place in all versions.
   u32 refused_version;
@@ -152,7 +153,11 @@ struct Control {
   // Events that no packet reported. An integer atomic would compile to far more code.
   double dropped;
   u32 gave_up_at;  ///< The heartbeat when a wait timed out, or 0.
+  u32 whole_grid;  ///< All ones if every block records, else 0.
   u64 scratch[2];  ///< Takes the stores of events that were sent another way.
 };
+// Where two of its fields are, in words of four bytes.
+constexpr u32 kWarpMaskWord = 2;
+constexpr u32 kWholeGridWord = 29;
 
 }  // namespace accelscope::protocol

@@ -207,7 +207,7 @@ class OpenClSession::State {
   std::map<void*, unsigned> bound_;
   std::mutex mutex_;  // Guards delivery, and is never held while waiting for the queue.
   std::map<std::uint32_t, std::uint32_t> names_;
-  std::array<Event, 32> events_;
+  std::array<Event, 64> events_;  // A record can stand for two.
   SessionStats stats_;
   std::uint64_t tracked_drops_ = 0;
   std::int64_t flushed_ns_ = 0;
