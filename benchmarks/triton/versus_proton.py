@@ -49,6 +49,8 @@ def run_proton(workload: Workload, launches: int, folder: Path, **mode: object) 
 def compare_output(workload: Workload, folder: Path) -> None:
     theirs = run_proton(workload, 2, folder)
     path = folder / "million.ascope"
+    with accelscope.Session(path) as compiling:
+        workload.launch(compiling.timeline())
     session = accelscope.Session(path, bursts=True)
     start = time.perf_counter()
     for _ in range(2):
@@ -85,11 +87,12 @@ def compare_capacity(folder: Path) -> None:
 
 def main(folder: Path) -> None:
     pl.enable_semantic("triton")
+    # Proton can only read out kernels that were loaded while it ran, so these come first.
+    compare_output(workloads.narrow_matmul(), folder)
+    compare_capacity(folder)
     for make in (workloads.wide_matmul, workloads.narrow_matmul, workloads.attention):
         print(make.__name__.replace("_", " "))
         slowdowns.measure(make(), folder)
-    compare_output(workloads.narrow_matmul(), folder)
-    compare_capacity(folder)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import kernels
 import torch
 
 N = 4096
+RESERVED_LAPS = {"LAPS": True, "RESERVE": True}
 HEADS, LENGTH = 8, 8192
 
 
@@ -29,7 +30,7 @@ def matmul(stages: int) -> Callable[[int], object]:
     a, b, c = (halves(N, N) for _ in range(3))
     kernel = kernels.matmul[((N // 128) ** 2,)]
     return lambda timeline: kernel(
-        a, b, c, N, timeline, num_warps=8, num_stages=stages, maxnreg=128
+        a, b, c, N, timeline, num_warps=8, num_stages=stages, maxnreg=128, **RESERVED_LAPS
     )
 
 
@@ -37,7 +38,16 @@ def attention(longest_first: bool) -> Callable[[int], object]:
     q, k, v, out = (halves(HEADS, LENGTH, 128) for _ in range(4))
     kernel = kernels.attention[(HEADS, LENGTH // 128)]
     return lambda timeline: kernel(
-        q, k, v, out, LENGTH, timeline, LONGEST_FIRST=longest_first, num_warps=8, num_stages=3
+        q,
+        k,
+        v,
+        out,
+        LENGTH,
+        timeline,
+        LONGEST_FIRST=longest_first,
+        num_warps=8,
+        num_stages=3,
+        **RESERVED_LAPS,
     )
 
 

@@ -1,8 +1,10 @@
 """The recorder as pieces of inline PTX, compiled from the same header that CUDA kernels use."""
 
 import functools
+import hashlib
 import re
 import struct
+from pathlib import Path
 
 from . import get_include
 from ._nvrtc import compile_to_ptx
@@ -21,6 +23,14 @@ _STATE = (
     *("lane", "control_word", "countdown", "surplus", "limit", "anchored", "untouched"),
     *("lap_tag", "lap_ends", "outer_laps", "prepared_words", "kept<48>"),
 )
+
+
+def source_digest() -> str:
+    """Changes with anything that the pieces are made from."""
+    module = Path(__file__)
+    headers = sorted(Path(get_include(), "accelscope", "recorder").iterdir())
+    sources = [module, module.with_name("triton.py"), *headers]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 
 @functools.cache

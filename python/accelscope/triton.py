@@ -18,6 +18,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import triton.language as tl
+from triton.runtime.jit import JITCallable
 
 from . import _inline_ptx
 from .trace import EventKind
@@ -41,9 +42,18 @@ __all__ = [
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
+class _Sources(JITCallable):  # type: ignore[misc]
+    @property
+    def cache_key(self) -> str:
+        return _inline_ptx.source_digest()
+
+
 def _builtin(function: _Function) -> _Function:
     """Makes Triton call the function while it compiles, with its own state as keywords."""
     function.__triton_builtin__ = True  # type: ignore[attr-defined]
+    # Triton's cache takes builtins to be its own, but hashes what an aggregate lists.
+    function.__triton_aggregate__ = True  # type: ignore[attr-defined]
+    function.hash_attrs = [_Sources(_inline_ptx.source_digest)]  # type: ignore[attr-defined]
     return function
 
 
@@ -100,7 +110,7 @@ def _handle(semantic: Any, timeline: Any) -> Any:
 @_builtin
 def is_on(timeline: Any, *, _semantic: Any = None) -> Any:
     """Whether the session is open and not paused. Branch on it to a copy of the code that is given
-    None, and a paused session costs next to nothing."""
+    None, and a paused session runs no events."""
     if _plain(timeline) is None:
         return tl.constexpr(False)
     answer = _paste(_semantic, _inline_ptx.is_on(), _handle(_semantic, timeline))

@@ -1,5 +1,6 @@
 """What can be checked of Triton and NVRTC with no GPU: the code that they compile."""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -80,6 +81,18 @@ def lap_of_a_timeline(data, timeline):
 def test_a_lap_needs_its_laps():
     with pytest.raises(CompilationError, match="lap takes what"):
         build(lap_of_a_timeline, data="*fp32")
+
+
+def test_an_upgrade_is_not_served_from_the_cache_of_triton(tmp_path, monkeypatch):
+    def cache_key():
+        return triton.jit(kernels.attention.fn).cache_key
+
+    before = cache_key()
+    headers = shutil.copytree(accelscope.get_include(), tmp_path / "include")
+    monkeypatch.setattr(_inline_ptx, "get_include", lambda: headers)
+    assert cache_key() == before
+    (headers / "accelscope" / "recorder" / "protocol.hpp").write_text("// another version")
+    assert cache_key() != before
 
 
 @triton.jit
