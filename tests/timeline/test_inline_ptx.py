@@ -13,8 +13,8 @@ from ptx_warp import TICK, Module, Warp
 
 # Offsets in protocol::Control.
 RECORDING, STAGING, HOME_RINGS, SPARE_RINGS, LAUNCHES, WITNESSES = 0, 32, 44, 48, 88, 96
-STAGING_BYTES = 8192
-FIRST_RECORD = 128  # In protocol::Staging.
+LOCK, HEAD_HINT, FIRST_RECORD = 0, 24, 128  # In protocol::Staging.
+MAX_RINGS = 2**16
 LAUNCH_SLOTS = 512
 
 
@@ -36,9 +36,11 @@ class Device:
     def field(self, offset, c_type=ctypes.c_uint32):
         return c_type.from_address(self.handle % 2**48 + offset)
 
-    def is_claimed(self, ring=0):
-        lock = self.field(STAGING, ctypes.c_uint64).value + ring * STAGING_BYTES
-        return ctypes.c_int64.from_address(lock).value < 0
+    def ring_field(self, offset):
+        return ctypes.c_int64.from_address(self.field(STAGING, ctypes.c_uint64).value + offset)
+
+    def is_claimed(self):
+        return self.ring_field(LOCK).value < 0
 
     def open(self, handle=None, **place):
         return Recorder(self, self.handle if handle is None else handle, **place)
@@ -129,9 +131,7 @@ def test_tracks_of_every_length_arrive_whole_around_a_small_ring(start, prepares
 
 def test_a_short_track_with_known_names_passes_staging_by(start):
     device = start()
-    staged = ctypes.c_uint64.from_address(
-        device.field(STAGING, ctypes.c_uint64).value + FIRST_RECORD
-    )
+    staged = device.ring_field(FIRST_RECORD)
     for block, (length, is_staged) in enumerate([(248, True), (248, False), (249, True)]):
         staged.value = 0
         device.open(block=block).events(length).close()
@@ -208,10 +208,11 @@ def test_a_prepared_track_loads_nothing_when_it_closes(start):
 
 
 @pytest.mark.parametrize("spares", [0, 1])
-@pytest.mark.parametrize("later", [1, 21, 100])
+@pytest.mark.parametrize("later", [1, 20, 100])  # After 20, the next packet is as long as the first.
 def test_preparing_too_early_or_twice_loses_nothing(start, later, spares):
     device = start(batch_words=20)
     device.field(SPARE_RINGS).value = spares
+    device.open(block=2).events(1).close()  # Sends the name.
     device.open().events(5).prepare().events(later).close()
     device.open(block=1).events(5).prepare().events(later).prepare().prepare().close()
     assert not device.is_claimed()
@@ -223,10 +224,21 @@ def test_a_prepared_warp_leaves_the_claim_of_another_alone(start):
     device.open(block=3).events(1).close()
     holder, loser, quitter = (device.open(block=block).events(2).prepare() for block in range(3))
     loser.close()
-    quitter.events(1).close()
     assert device.is_claimed()
     holder.close()
+    quitter.events(1).close()
+    assert not device.is_claimed()
     device.check_whole()
+
+
+def test_short_tracks_do_not_overrun_a_host_that_lags(start):
+    device = start(ring_bytes=4096, timeout=0)
+    hints_and_tails = np.zeros(MAX_RINGS + 1, dtype=np.uint32)
+    device.ring_field(HEAD_HINT).value = hints_and_tails.ctypes.data
+    for block in range(10):
+        device.open(block=block).events(56).prepare().close()
+    assert device.recorded() == {(block, 0): device.emitted[block, 0] for block in range(8)}
+    assert device.stats.dropped == 2 * 56
 
 
 def test_names_that_want_one_slot_stay_apart(start):
