@@ -208,12 +208,14 @@ def test_a_prepared_track_loads_nothing_when_it_closes(start):
 
 
 @pytest.mark.parametrize("spares", [0, 1])
-@pytest.mark.parametrize("later", [1, 20, 100])  # After 20, the next packet is as long as the first.
+@pytest.mark.parametrize(
+    "later", [1, 20, 100]
+)  # After 20, the next packet is as long as the first.
 def test_preparing_too_early_or_twice_loses_nothing(start, later, spares):
     device = start(batch_words=20)
     device.field(SPARE_RINGS).value = spares
     device.open(block=2).events(1).close()  # Sends the name.
-    device.open().events(5).prepare().events(later).close()
+    device.open().events(5).prepare().events(later, name="later").close()
     device.open(block=1).events(5).prepare().events(later).prepare().prepare().close()
     assert not device.is_claimed()
     device.check_whole()
