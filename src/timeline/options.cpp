@@ -12,7 +12,7 @@ namespace accelscope::timeline {
 using namespace protocol;
 
 static_assert(offsetof(Control, warp_mask) == kWarpMaskWord * sizeof(u32) &&
- offsetof(Control, whole_grid) == kWholeGridWord * sizeof(u32));
+              offsetof(Control, whole_grid) == kWholeGridWord * sizeof(u32));
 
 constexpr u32 kMostDrainThreads = 256;
 
