@@ -41,7 +41,7 @@ ACCELSCOPE_INLINE u32 ordinal_at_opening(const Control& settings, Owner owner) {
   return selected_ordinal(control_of(handle()), owner, &settings, InRegisters{});
 }
 
-/// What two votes tell. Unlike shuffles, they do not queue behind the kernel's stores.
+/// What two votes tell of the settings, which spares most warps the shuffles.
 class Glance {
  public:
   ACCELSCOPE_INLINE Glance() {
