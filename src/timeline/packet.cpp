@@ -22,9 +22,8 @@ std::size_t Packet::count_events() const {
   if (is_plain()) return records.size();
   std::size_t events = 0;
   for (std::size_t i = 0; i < records.size();) {
-    const protocol::u32 tag = tag_of(records[i]);
-    events += is_lap(tag) ? 2 : 1;
-    i += (tag & protocol::kExtended) != 0 ? 2 : 1;
+    events += protocol::is_lap(records[i]) ? 2 : 1;
+    i += (tag_of(records[i]) & protocol::kExtended) != 0 ? 2 : 1;
   }
   return events;
 }

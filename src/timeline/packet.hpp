@@ -33,10 +33,6 @@ struct Packet {
   return static_cast<protocol::u32>(record >> protocol::kTagShift);
 }
 
-[[nodiscard]] inline bool is_lap(protocol::u32 tag) {
-  return (tag & (protocol::kAlsoEnds | protocol::kExtended)) == protocol::kAlsoEnds;
-}
-
 /// Where one drain thread puts its packets. It must make no device call.
 class PacketSink {
  public:

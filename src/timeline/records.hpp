@@ -29,12 +29,12 @@ std::size_t decode_records(std::span<const protocol::u64> records, const TimeOf&
         (tag & kNamed) != 0 ? name_of(tag & kIdMask) : (tag & kIdMask) | kNumericId;
     const auto kind =
         static_cast<EventKind>(std::min<u32>(tag >> kKindShift & kKindMask, kAddressValue));
+    if (is_lap(records[i])) events[count++] = {time, 0, name, EventKind::end};
     u64 value = 0;
     if ((tag & kExtended) != 0 && i + 1 < records.size()) {
       value = records[++i] | ((tag & kValueTop) != 0 ? kLapBit : 0);
       if (!has_value(kind)) name = static_cast<u32>(std::exchange(value, 0)) | kNumericId;
     }
-    if (is_lap(tag)) events[count++] = {time, 0, name, EventKind::end};
     events[count++] = {time, value, name, kind};
   }
   return count;

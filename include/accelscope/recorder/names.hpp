@@ -35,12 +35,6 @@ class Name : public Label {
 
 namespace recording {
 
-#ifdef __CUDACC__
-#define ACCELSCOPE_CONSTEXPR __host__ __device__ constexpr
-#else
-#define ACCELSCOPE_CONSTEXPR constexpr
-#endif
-
 template <u32 Size>
 struct NameText {
   static_assert(Size <= kMaxNameLength, "a name has at most 247 bytes");

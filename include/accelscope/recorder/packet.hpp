@@ -114,8 +114,7 @@ ACCELSCOPE_INLINE u32 words_of(u64 record) {
 }
 
 ACCELSCOPE_INLINE u32 events_in(u64 record) {
-  return ACCELSCOPE_HAS_LAPS && (record >> kTagShift & (kAlsoEnds | kExtended)) == kAlsoEnds ? 2
-                                                                                             : 1;
+  return ACCELSCOPE_HAS_LAPS && is_lap(record) ? 2 : 1;
 }
 
 ACCELSCOPE_INLINE u32 count_events(const Staging* staging, u32 size) {

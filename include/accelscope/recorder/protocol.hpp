@@ -5,6 +5,12 @@
 // An event goes to its ring's staging area in device memory. A full area is sent as one packet to
 // the ring's slots in host memory. docs/recorder-design.md explains why.
 
+#ifdef __CUDACC__
+#define ACCELSCOPE_CONSTEXPR __host__ __device__ constexpr
+#else
+#define ACCELSCOPE_CONSTEXPR constexpr
+#endif
+
 namespace accelscope::protocol {
 
 using u32 = unsigned int;
@@ -29,6 +35,11 @@ constexpr u32 kKindShift = 19;        ///< Four bits of EventKind.
 constexpr u32 kKindMask = 15;
 constexpr u32 kUnresolved = 1U << 23;  ///< In staging: the id still locates the name's text.
 constexpr u64 kLapBit = 1ULL << 63;    ///< In a ring: set on even laps, so zeros are not data.
+
+/// Whether a record stands for two events: an end, and a begin at the same time.
+ACCELSCOPE_CONSTEXPR bool is_lap(u64 record) {
+  return (record >> kTagShift & (kAlsoEnds | kExtended)) == kAlsoEnds;
+}
 
 enum Kind : u32 {
   kBegin,
