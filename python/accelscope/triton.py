@@ -43,9 +43,12 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class _Sources(JITCallable):  # type: ignore[misc]
-    @property
+    @functools.cached_property
     def cache_key(self) -> str:
         return _inline_ptx.source_digest()
+
+
+_SOURCES = _Sources(_inline_ptx.source_digest)
 
 
 def _builtin(function: _Function) -> _Function:
@@ -53,7 +56,7 @@ def _builtin(function: _Function) -> _Function:
     function.__triton_builtin__ = True  # type: ignore[attr-defined]
     # Triton's cache takes builtins to be its own, but hashes what an aggregate lists.
     function.__triton_aggregate__ = True  # type: ignore[attr-defined]
-    function.hash_attrs = [_Sources(_inline_ptx.source_digest)]  # type: ignore[attr-defined]
+    function.hash_attrs = [_SOURCES]  # type: ignore[attr-defined]
     return function
 
 

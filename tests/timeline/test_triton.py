@@ -85,6 +85,7 @@ def test_a_lap_needs_its_laps():
 
 def test_an_upgrade_is_not_served_from_the_cache_of_triton(tmp_path, monkeypatch):
     def cache_key():
+        monkeypatch.delitem(vars(ascope._SOURCES), "cache_key", raising=False)  # As a new process.
         return triton.jit(kernels.attention.fn).cache_key
 
     before = cache_key()
