@@ -1,19 +1,8 @@
 // The C++ API of version 0.1. Usage: compat_cpp TRACE
 #include <accelscope/accelscope.hpp>
 #include <accelscope/recorder.hpp>
-#include <cstdio>
-#include <cstdlib>
 
-namespace {
-
-void check(bool holds, const char* text) {
-  if (holds) return;
-  std::fprintf(stderr, "failed: %s\n", text);
-  std::exit(1);
-}
-#define CHECK(condition) check(condition, #condition)
-
-}  // namespace
+#include "check.hpp"
 
 int main(int argc, char** argv) {
   CHECK(argc == 2);

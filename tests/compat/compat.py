@@ -29,6 +29,32 @@ def main(path: str) -> None:
     assert memory.process_peak_bytes
     assert [scope.name for scope in accelscope.trace.summarize(path).scopes] == ["work"]
 
+    session = accelscope.Session(
+        device="host",
+        warp_mask=1,
+        first_block=1,
+        block_count=2,
+        block_stride=2,
+        timeout=1.5,
+        flush_each_event=False,
+        batch_words=100,
+        ring_bytes=4096,
+        drain_threads=1,
+        bursts=True,
+        keep_last=60.0,
+        keep_bytes=1 << 20,
+    )
+    assert session.launch("kernel") != 0 and session.timeline() != 0
+    session.begin("by hand")
+    session.instant("instant")
+    session.end("by hand")
+    session.pause()
+    session.resume()
+    session.flush()
+    session.save(path)
+    assert session.close().dropped == session.stats().dropped == 0
+    assert [scope.name for scope in accelscope.trace.summarize(path).scopes] == ["by hand"]
+
 
 if __name__ == "__main__":
     main(sys.argv[1])
