@@ -17,7 +17,7 @@
 #include <thread>
 
 #include "core/fail.hpp"
-#include "trace/writer.hpp"
+#include "trace/format/writer.hpp"
 
 using namespace accelscope;
 using namespace accelscope::trace;

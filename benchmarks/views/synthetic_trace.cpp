@@ -6,7 +6,7 @@
 
 #include <random>
 
-#include "trace/writer.hpp"
+#include "trace/format/writer.hpp"
 
 using namespace accelscope;
 

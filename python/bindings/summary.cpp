@@ -1,7 +1,7 @@
 // The plain values of trace.hpp.
 #include "accelscope/trace.hpp"
 #include "bindings.hpp"
-#include "trace/diff.hpp"
+#include "trace/analysis/diff.hpp"
 #include "views/trace_summary.hpp"
 
 namespace accelscope::python {

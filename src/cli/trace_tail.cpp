@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "cli/trace_options.hpp"
-#include "trace/tail.hpp"
+#include "trace/analysis/tail.hpp"
 #include "views/trace_summary.hpp"
 
 namespace accelscope::cli {

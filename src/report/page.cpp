@@ -7,7 +7,7 @@
 #include "core/text.hpp"
 #include "report/timeline.hpp"
 #include "system/machine_json.hpp"
-#include "trace/event_text.hpp"
+#include "trace/analysis/event_text.hpp"
 #include "views/chips.hpp"
 #include "views/trace_summary.hpp"
 

@@ -7,7 +7,7 @@
 #include <tuple>
 #include <utility>
 
-#include "trace/event_text.hpp"
+#include "trace/analysis/event_text.hpp"
 
 namespace accelscope::report {
 namespace {

@@ -9,10 +9,10 @@
 #include <tuple>
 
 #include "report/row.hpp"
-#include "trace/event_text.hpp"
-#include "trace/histogram.hpp"
-#include "trace/name_rows.hpp"
-#include "trace/pairer.hpp"
+#include "trace/analysis/event_text.hpp"
+#include "trace/analysis/histogram.hpp"
+#include "trace/analysis/name_rows.hpp"
+#include "trace/analysis/pairer.hpp"
 
 namespace accelscope::report {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "drivers/cuda_kernels.hpp"
-#include "trace/writer.hpp"
+#include "trace/format/writer.hpp"
 
 namespace accelscope::timeline {
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "trace/writer.hpp"
+#include "trace/format/writer.hpp"
 
 namespace accelscope::timeline {
 

@@ -8,7 +8,7 @@
 
 #include "accelscope/session.hpp"
 #include "timeline/history.hpp"
-#include "trace/writer.hpp"
+#include "trace/format/writer.hpp"
 
 namespace accelscope::timeline {
 

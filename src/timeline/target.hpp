@@ -6,7 +6,7 @@
 #include "core/units.hpp"
 #include "timeline/cycle_clock.hpp"
 #include "timeline/ring_pool.hpp"
-#include "trace/writer.hpp"
+#include "trace/format/writer.hpp"
 
 namespace accelscope::timeline {
 

@@ -7,8 +7,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 set_source_files_properties(${sources} TARGET_DIRECTORY accelscope
                             PROPERTIES COMPILE_OPTIONS -fno-semantic-interposition)
 # The encoder's byte planes need the vectoriser.
-set_property(SOURCE block_encoder.cpp TARGET_DIRECTORY accelscope APPEND
+set_property(SOURCE format/block_encoder.cpp TARGET_DIRECTORY accelscope APPEND
              PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # Here it would only pair up fields that were just stored one by one, which stalls the loads.
-set_property(SOURCE summary.cpp block_times.cpp TARGET_DIRECTORY accelscope APPEND
+set_property(SOURCE analysis/summary.cpp format/block_times.cpp TARGET_DIRECTORY accelscope APPEND
              PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)

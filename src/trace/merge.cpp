@@ -5,9 +5,9 @@
 
 #include "core/fail.hpp"
 #include "core/units.hpp"
-#include "trace/flat_map.hpp"
-#include "trace/format.hpp"
-#include "trace/writer.hpp"
+#include "trace/analysis/flat_map.hpp"
+#include "trace/format/format.hpp"
+#include "trace/format/writer.hpp"
 
 namespace accelscope::trace {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "trace/diff.hpp"
+#include "trace/analysis/diff.hpp"
 
 namespace accelscope::views {
 

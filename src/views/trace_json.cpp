@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/json_limits.hpp"
-#include "trace/event_text.hpp"
+#include "trace/analysis/event_text.hpp"
 #include "views/trace_diff.hpp"
 #include "views/trace_summary.hpp"
 

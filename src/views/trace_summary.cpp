@@ -6,7 +6,7 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "trace/event_text.hpp"
+#include "trace/analysis/event_text.hpp"
 #include "views/table.hpp"
 
 namespace accelscope::views {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "targets.hpp"
-#include "trace/block_file.hpp"
+#include "trace/format/block_file.hpp"
 
 namespace accelscope::fuzz {
 namespace {

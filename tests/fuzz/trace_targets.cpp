@@ -8,9 +8,9 @@
 #include "report/timeline.hpp"
 #include "support/files.hpp"
 #include "targets.hpp"
+#include "trace/analysis/tail.hpp"
 #include "trace/import/import.hpp"
 #include "trace/merge.hpp"
-#include "trace/tail.hpp"
 #include "views/trace_summary.hpp"
 
 namespace accelscope::fuzz {

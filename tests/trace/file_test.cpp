@@ -9,8 +9,8 @@
 #include "core/input_file.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
-#include "trace/format.hpp"
-#include "trace/writer.hpp"
+#include "trace/format/format.hpp"
+#include "trace/format/writer.hpp"
 #include "views/trace_summary.hpp"
 
 namespace accelscope::trace {

@@ -6,7 +6,7 @@
 #include <map>
 #include <sstream>
 
-#include "trace/writer.hpp"
+#include "trace/format/writer.hpp"
 
 using namespace accelscope;
 using namespace accelscope::trace;

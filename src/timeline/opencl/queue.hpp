@@ -4,7 +4,7 @@
 #include <string>
 
 #include "drivers/opencl.hpp"
-#include "trace/writer.hpp"
+#include "trace/format/writer.hpp"
 
 namespace accelscope::timeline::cl {
 

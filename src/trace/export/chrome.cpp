@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "trace/event_text.hpp"
+#include "trace/analysis/event_text.hpp"
 #include "trace/export/canvas.hpp"
 
 namespace accelscope::trace {

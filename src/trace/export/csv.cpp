@@ -1,10 +1,10 @@
 #include <fmt/compile.h>
 
 #include "core/text.hpp"
-#include "trace/event_text.hpp"
+#include "trace/analysis/event_text.hpp"
+#include "trace/analysis/pairer.hpp"
+#include "trace/analysis/selection.hpp"
 #include "trace/export/canvas.hpp"
-#include "trace/pairer.hpp"
-#include "trace/selection.hpp"
 
 namespace accelscope::trace {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <queue>
 
-#include "trace/event_text.hpp"
+#include "trace/analysis/event_text.hpp"
 
 namespace accelscope::trace {
 namespace {

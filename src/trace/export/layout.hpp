@@ -5,8 +5,8 @@
 #include <tuple>
 #include <vector>
 
+#include "trace/analysis/launches.hpp"
 #include "trace/export/canvas.hpp"
-#include "trace/launches.hpp"
 
 namespace accelscope::trace {
 

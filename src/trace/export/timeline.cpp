@@ -2,10 +2,10 @@
 
 #include <array>
 
-#include "trace/event_text.hpp"
+#include "trace/analysis/event_text.hpp"
+#include "trace/analysis/pairer.hpp"
+#include "trace/analysis/selection.hpp"
 #include "trace/export/layout.hpp"
-#include "trace/pairer.hpp"
-#include "trace/selection.hpp"
 
 namespace accelscope::trace {
 namespace {

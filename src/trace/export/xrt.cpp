@@ -4,11 +4,11 @@
 #include <set>
 
 #include "core/fail.hpp"
-#include "trace/event_text.hpp"
+#include "trace/analysis/event_text.hpp"
+#include "trace/analysis/pairer.hpp"
+#include "trace/analysis/selection.hpp"
 #include "trace/export/canvas.hpp"
 #include "trace/import/fields.hpp"
-#include "trace/pairer.hpp"
-#include "trace/selection.hpp"
 
 namespace accelscope::trace {
 namespace {

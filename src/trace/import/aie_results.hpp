@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "trace/writer.hpp"
+#include "trace/format/writer.hpp"
 
 namespace accelscope::trace {
 

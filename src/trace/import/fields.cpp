@@ -7,7 +7,7 @@
 #include "core/fail.hpp"
 #include "core/json_limits.hpp"
 #include "core/text.hpp"
-#include "trace/format.hpp"
+#include "trace/format/format.hpp"
 
 namespace accelscope::trace {
 namespace {

@@ -9,7 +9,7 @@
 #include "core/fail.hpp"
 #include "core/input_file.hpp"
 #include "core/text.hpp"
-#include "trace/format.hpp"
+#include "trace/format/format.hpp"
 #include "trace/import/aie_results.hpp"
 #include "trace/import/torch_trace.hpp"
 #include "trace/import/xrt_timeline.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "trace/writer.hpp"
+#include "trace/format/writer.hpp"
 
 namespace accelscope::trace {
 

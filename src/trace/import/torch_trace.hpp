@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "trace/format/writer.hpp"
 #include "trace/import/fields.hpp"
-#include "trace/writer.hpp"
 
 namespace accelscope::trace {
 

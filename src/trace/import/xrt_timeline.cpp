@@ -6,8 +6,8 @@
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
-#include "trace/event_text.hpp"
-#include "trace/format.hpp"
+#include "trace/analysis/event_text.hpp"
+#include "trace/format/format.hpp"
 
 namespace accelscope::trace {
 namespace {

@@ -12,7 +12,7 @@
 #include <string_view>
 
 #include "accelscope/trace.hpp"
-#include "trace/bytes.hpp"
+#include "trace/format/bytes.hpp"
 
 struct ZSTD_CCtx_s;
 struct ZSTD_DCtx_s;

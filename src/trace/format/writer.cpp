@@ -1,4 +1,4 @@
-#include "trace/writer.hpp"
+#include "trace/format/writer.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -14,7 +14,7 @@
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
-#include "trace/block_encoder.hpp"
+#include "trace/format/block_encoder.hpp"
 
 namespace accelscope::trace {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "trace/launches.hpp"
+#include "trace/analysis/launches.hpp"
 
 namespace accelscope::trace {
 

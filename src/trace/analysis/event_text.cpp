@@ -1,4 +1,4 @@
-#include "trace/event_text.hpp"
+#include "trace/analysis/event_text.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "trace/async_pairer.hpp"
+#include "trace/analysis/async_pairer.hpp"
 
 #include <algorithm>
 

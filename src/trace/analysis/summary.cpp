@@ -2,11 +2,11 @@
 
 #include "accelscope/trace.hpp"
 #include "core/fail.hpp"
-#include "trace/block_times.hpp"
-#include "trace/histogram.hpp"
-#include "trace/name_rows.hpp"
-#include "trace/pairer.hpp"
-#include "trace/selection.hpp"
+#include "trace/analysis/histogram.hpp"
+#include "trace/analysis/name_rows.hpp"
+#include "trace/analysis/pairer.hpp"
+#include "trace/analysis/selection.hpp"
+#include "trace/format/block_times.hpp"
 
 namespace accelscope::trace {
 namespace {

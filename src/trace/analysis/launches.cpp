@@ -1,4 +1,4 @@
-#include "trace/launches.hpp"
+#include "trace/analysis/launches.hpp"
 
 #include <tuple>
 

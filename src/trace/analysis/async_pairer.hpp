@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "accelscope/trace.hpp"
-#include "trace/flat_map.hpp"
-#include "trace/scope.hpp"
+#include "trace/analysis/flat_map.hpp"
+#include "trace/analysis/scope.hpp"
 
 namespace accelscope::trace {
 

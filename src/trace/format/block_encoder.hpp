@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "accelscope/events.hpp"
-#include "trace/format.hpp"
+#include "trace/format/format.hpp"
 
 namespace accelscope::trace {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "trace/writer.hpp"
+#include "trace/format/writer.hpp"
 
 namespace accelscope::trace {
 

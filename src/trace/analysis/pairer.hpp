@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "accelscope/trace.hpp"
-#include "trace/async_pairer.hpp"
-#include "trace/flat_map.hpp"
-#include "trace/scope.hpp"
+#include "trace/analysis/async_pairer.hpp"
+#include "trace/analysis/flat_map.hpp"
+#include "trace/analysis/scope.hpp"
 
 namespace accelscope::trace {
 

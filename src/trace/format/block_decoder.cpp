@@ -1,4 +1,4 @@
-#include "trace/block_decoder.hpp"
+#include "trace/format/block_decoder.hpp"
 
 namespace accelscope::trace {
 namespace {

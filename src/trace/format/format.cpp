@@ -1,4 +1,4 @@
-#include "trace/format.hpp"
+#include "trace/format/format.hpp"
 
 #define XXH_INLINE_ALL
 #define ZSTD_STATIC_LINKING_ONLY  // For one parameter, whose absence is handled.

@@ -1,9 +1,9 @@
-#include "trace/selection.hpp"
+#include "trace/analysis/selection.hpp"
 
 #include <charconv>
 
 #include "core/fail.hpp"
-#include "trace/format.hpp"
+#include "trace/format/format.hpp"
 
 namespace accelscope::trace {
 

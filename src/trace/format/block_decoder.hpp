@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "trace/clock_map.hpp"
-#include "trace/format.hpp"
+#include "trace/format/clock_map.hpp"
+#include "trace/format/format.hpp"
 
 namespace accelscope::trace {
 

@@ -1,4 +1,4 @@
-#include "trace/block_encoder.hpp"
+#include "trace/format/block_encoder.hpp"
 
 #include <cstddef>
 #include <cstring>

@@ -1,10 +1,10 @@
-#include "trace/diff.hpp"
+#include "trace/analysis/diff.hpp"
 
 #include <algorithm>
 #include <map>
 
 #include "core/fail.hpp"
-#include "trace/event_text.hpp"
+#include "trace/analysis/event_text.hpp"
 
 namespace accelscope::trace {
 namespace {

@@ -1,9 +1,9 @@
-#include "trace/clock_map.hpp"
+#include "trace/format/clock_map.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "trace/format.hpp"
+#include "trace/format/format.hpp"
 
 namespace accelscope::trace {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "accelscope/trace.hpp"
-#include "trace/flat_map.hpp"
+#include "trace/analysis/flat_map.hpp"
 
 namespace accelscope::trace {
 

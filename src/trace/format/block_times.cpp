@@ -1,4 +1,4 @@
-#include "trace/block_times.hpp"
+#include "trace/format/block_times.hpp"
 
 namespace accelscope::trace {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "trace/flat_map.hpp"
-#include "trace/format.hpp"
+#include "trace/analysis/flat_map.hpp"
+#include "trace/format/format.hpp"
 
 namespace accelscope::trace {
 

@@ -5,8 +5,8 @@
 #include "accelscope/trace.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
-#include "trace/block_decoder.hpp"
-#include "trace/block_file.hpp"
+#include "trace/format/block_decoder.hpp"
+#include "trace/format/block_file.hpp"
 
 namespace accelscope::trace {
 namespace {

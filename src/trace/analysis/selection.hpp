@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "accelscope/trace.hpp"
-#include "trace/launches.hpp"
+#include "trace/analysis/launches.hpp"
 
 namespace accelscope::trace {
 

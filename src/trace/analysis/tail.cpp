@@ -1,4 +1,4 @@
-#include "trace/tail.hpp"
+#include "trace/analysis/tail.hpp"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,9 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "trace/event_text.hpp"
-#include "trace/pairer.hpp"
-#include "trace/selection.hpp"
+#include "trace/analysis/event_text.hpp"
+#include "trace/analysis/pairer.hpp"
+#include "trace/analysis/selection.hpp"
 
 namespace accelscope::trace {
 namespace {

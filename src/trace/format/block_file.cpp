@@ -1,4 +1,4 @@
-#include "trace/block_file.hpp"
+#include "trace/format/block_file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>

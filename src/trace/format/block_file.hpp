@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "trace/format.hpp"
+#include "trace/format/format.hpp"
 
 namespace accelscope::trace {
 
