@@ -20,12 +20,13 @@ USES = {
     "worker": "drivers system",
     "worker_main": "worker",
     "trace": "",
-    "timeline": "drivers system trace",
-    "workloads": "drivers timeline trace",
+    "recording": "drivers system trace",
+    "launcher": "system trace recording",
+    "workloads": "drivers recording trace",
     "views": "catalog system bandwidth trace",
     "report": "catalog system trace views",
-    "c_api": "system worker timeline",
-    "cli": "catalog system bandwidth trace timeline workloads views report",
+    "c_api": "system worker recording",
+    "cli": "catalog system bandwidth trace recording launcher workloads views report",
     "live": "system views report cli",
 }
 # The folder that a public header belongs to, by the first word of its name. The rest are values.
@@ -33,7 +34,7 @@ OWNERS = {
     "system": "system device",
     "worker": "worker future task",
     "trace": "trace",
-    "timeline": "timeline session opencl recorder",
+    "recording": "timeline session opencl recorder detail",
     "c_api": "accelscope",
 }
 # Views get plain values: not even through other headers may they reach what can call a driver.

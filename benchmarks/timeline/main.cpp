@@ -9,7 +9,7 @@
 
 #include "benchmarks.hpp"
 #include "core/input_file.hpp"
-#include "timeline/cuda_device.hpp"
+#include "recording/cuda_device.hpp"
 
 namespace accelscope::embedded {
 std::string_view bench_kernels();

@@ -42,7 +42,7 @@ ulong accelscope_clock(void) __asm("llvm.readcyclecounter");
 #define ACCELSCOPE_FENCE() mem_fence(CLK_GLOBAL_MEM_FENCE)
 #endif
 
-// src/timeline/opencl/ring.hpp has the same layout.
+// src/recording/producers/kernel/opencl/ring.hpp has the same layout.
 #define ACCELSCOPE_RECORDS 27
 
 typedef struct {

@@ -7,7 +7,7 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "timeline/recorded_command.hpp"
+#include "launcher/recorded_command.hpp"
 #include "views/table.hpp"
 
 namespace accelscope::cli {

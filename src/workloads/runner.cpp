@@ -3,7 +3,7 @@
 #include "accelscope/error.hpp"
 #include "core/text.hpp"
 #include "drivers/cuda_program.hpp"
-#include "timeline/cuda_device.hpp"
+#include "recording/cuda_device.hpp"
 
 namespace accelscope::workloads {
 namespace {

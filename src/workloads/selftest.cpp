@@ -6,8 +6,8 @@
 
 #include "accelscope/trace.hpp"
 #include "drivers/cuda_program.hpp"
-#include "timeline/session_core.hpp"
-#include "timeline/simd.hpp"
+#include "recording/producers/kernel/simd.hpp"
+#include "recording/session_core.hpp"
 #include "workloads/numbered_events.hpp"
 
 namespace accelscope::workloads {

@@ -7,7 +7,7 @@
 #include <set>
 #include <tuple>
 
-#include "timeline/session_core.hpp"
+#include "recording/session_core.hpp"
 
 namespace accelscope::test {
 

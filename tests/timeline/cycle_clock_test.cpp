@@ -1,4 +1,4 @@
-#include "timeline/cycle_clock.hpp"
+#include "recording/producers/kernel/cycle_clock.hpp"
 
 #include <gtest/gtest.h>
 

@@ -4,8 +4,8 @@
 
 #include "collector.hpp"
 #include "every_kind.hpp"
+#include "recording/producers/kernel/ring_reader.hpp"
 #include "support/errors.hpp"
-#include "timeline/ring_reader.hpp"
 #include "workloads/numbered_events.hpp"
 
 namespace accelscope::test {

@@ -2,8 +2,8 @@
 #include "core/dynamic_library.hpp"
 #include "every_kind.hpp"
 #include "gpu_fixture.hpp"
+#include "recording/producers/host/host_events.hpp"
 #include "support/files.hpp"
-#include "timeline/host_events.hpp"
 
 namespace accelscope::test {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "accelscope/opencl_session.hpp"
 #include "accelscope/trace.hpp"
+#include "recording/producers/host/host_events.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
-#include "timeline/host_events.hpp"
 
 namespace accelscope::test {
 namespace {

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "recording/output.hpp"
+
+namespace accelscope::timeline {
+
+/// The host's clock, which all times in a trace are mapped to.
+[[nodiscard]] std::int64_t host_time_ns();
+
+/// Events of host threads. Thread-safe; it does nothing where nothing is kept.
+class HostEvents {
+ public:
+  explicit HostEvents(Output& output) : output_(output) {}
+
+  void record(EventKind kind, std::string_view name, std::uint64_t value = 0);
+  void flush();
+  /// Flushes, and ignores later events.
+  void close();
+
+ private:
+  void append_pending();
+
+  Output& output_;
+  std::mutex mutex_;
+  std::optional<Output::Channel> channel_;
+  std::uint32_t source_ = 0;
+  std::map<std::uint64_t, std::vector<Event>> pending_;  // By thread.
+  std::size_t pending_count_ = 0;
+  bool closed_ = false;
+};
+
+}  // namespace accelscope::timeline

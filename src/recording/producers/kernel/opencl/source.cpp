@@ -1,0 +1,75 @@
+#include "recording/producers/kernel/opencl/source.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <vector>
+
+#include "accelscope/recorder/protocol.hpp"
+#include "core/fail.hpp"
+
+namespace accelscope::embedded {
+std::string_view opencl_recorder();
+}
+
+namespace accelscope::timeline::cl {
+namespace {
+
+constexpr std::string_view kMacro = "ACCELSCOPE_NAME";
+constexpr std::string_view kSpaces = " \t\r\n";
+
+std::mutex names_mutex;
+std::vector<std::string> names;
+
+std::size_t number_of(const std::string& name) {
+  const std::lock_guard lock(names_mutex);
+  const std::size_t number = std::find(names.begin(), names.end(), name) - names.begin();
+  if (number > protocol::kIdMask)
+    fail(ErrorCode::bad_input, "a process has at most 65,536 OpenCL names");
+  if (number == names.size()) names.push_back(name);
+  return number;
+}
+
+bool take(std::string_view& text, char expected) {
+  text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
+  if (!text.starts_with(expected)) return false;
+  text.remove_prefix(1);
+  return true;
+}
+
+// Reads `("text")`. Anything else is left to the compiler, which names its line.
+bool take_argument(std::string_view& text, std::string& name) {
+  if (!take(text, '(') || !take(text, '"')) return false;
+  for (; !text.empty() && text[0] != '"' && text[0] != '\n'; text.remove_prefix(1)) {
+    if (text[0] == '\\' && text.size() > 1) text.remove_prefix(1);
+    name += text[0];
+  }
+  return text.starts_with('"') && take(text, '"') && take(text, ')');
+}
+
+}  // namespace
+
+std::string prepare_source(std::string_view source) {
+  if (source.starts_with("\xEF\xBB\xBF")) source.remove_prefix(3);
+  std::string prepared = std::string(embedded::opencl_recorder()) + "\n#line 1\n";
+  for (std::size_t at = 0; (at = source.find(kMacro)) != std::string_view::npos;) {
+    prepared += source.substr(0, at);
+    source.remove_prefix(at + kMacro.size());
+    std::string_view rest = source;
+    std::string name;
+    if (!take_argument(rest, name)) {
+      prepared += kMacro;
+      continue;
+    }
+    prepared += fmt::format("{:#x}U", 0x8000'0000 | number_of(name));
+    prepared.append(std::count(source.begin(), source.end() - rest.size(), '\n'), '\n');
+    source = rest;
+  }
+  return prepared.append(source);
+}
+
+std::string prepared_name(std::uint32_t number) {
+  const std::lock_guard lock(names_mutex);
+  return number < names.size() ? names[number] : fmt::format("(unknown name {})", number);
+}
+
+}  // namespace accelscope::timeline::cl
