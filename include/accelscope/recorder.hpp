@@ -8,8 +8,8 @@
 //     auto scope = recorder.scope<"work">();
 //   }
 
-#include "recorder/loop.hpp"
-#include "recorder/steps.hpp"
+#include "detail/loop.hpp"
+#include "detail/steps.hpp"
 #include "timeline.hpp"
 
 namespace accelscope {

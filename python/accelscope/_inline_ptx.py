@@ -28,7 +28,7 @@ _STATE = (
 def source_digest() -> str:
     """Changes with anything that the pieces are made from."""
     module = Path(__file__)
-    headers = sorted(Path(get_include(), "accelscope", "recorder").iterdir())
+    headers = sorted(Path(get_include(), "accelscope", "detail").iterdir())
     sources = [module, module.with_name("triton.py"), *headers]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
@@ -40,7 +40,7 @@ def _bodies() -> dict[str, str]:
         "-arch=compute_75",
         f"-I{get_include()}",
     ]
-    ptx = compile_to_ptx('#include "accelscope/recorder/inline_ptx.cuh"', options)
+    ptx = compile_to_ptx('#include "accelscope/detail/inline_ptx.cuh"', options)
     bodies = {}
     for name, body in re.findall(
         r"\.entry (\w+)\(\s*\)\s*\{\n(.*?)\n\}\n(?=\s*(?://[^\n]*\s*)*(?:\.visible|\Z))", ptx, re.S

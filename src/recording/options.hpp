@@ -1,6 +1,6 @@
 #pragma once
 
-#include "accelscope/recorder/protocol.hpp"
+#include "accelscope/detail/protocol.hpp"
 #include "accelscope/session.hpp"
 
 namespace accelscope::timeline {

@@ -92,7 +92,7 @@ def test_an_upgrade_is_not_served_from_the_cache_of_triton(tmp_path, monkeypatch
     headers = shutil.copytree(accelscope.get_include(), tmp_path / "include")
     monkeypatch.setattr(_inline_ptx, "get_include", lambda: headers)
     assert cache_key() == before
-    (headers / "accelscope" / "recorder" / "protocol.hpp").write_text("// another version")
+    (headers / "accelscope" / "detail" / "protocol.hpp").write_text("// another version")
     assert cache_key() != before
 
 

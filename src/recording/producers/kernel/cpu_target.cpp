@@ -3,7 +3,7 @@
 #include <deque>
 #include <mutex>
 
-#include "accelscope/recorder/ring.hpp"
+#include "accelscope/detail/ring.hpp"
 #include "core/fail.hpp"
 #include "recording/producers/kernel/target.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "accelscope/recorder/protocol.hpp"
+#include "accelscope/detail/protocol.hpp"
 
 namespace accelscope::timeline {
 namespace {

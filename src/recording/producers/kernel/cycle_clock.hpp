@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "accelscope/recorder/protocol.hpp"
+#include "accelscope/detail/protocol.hpp"
 
 namespace accelscope::timeline {
 

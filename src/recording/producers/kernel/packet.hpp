@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "accelscope/recorder/protocol.hpp"
+#include "accelscope/detail/protocol.hpp"
 
 namespace accelscope::timeline {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "accelscope/recorder/protocol.hpp"
+#include "accelscope/detail/protocol.hpp"
 
 namespace accelscope::timeline {
 

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "accelscope/recorder/protocol.hpp"
+#include "accelscope/detail/protocol.hpp"
 #include "core/fail.hpp"
 
 namespace accelscope::embedded {
