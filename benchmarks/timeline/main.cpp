@@ -42,7 +42,7 @@ int main(int argc, char** argv) try {
   const auto wanted = [&](const char* part) { return parts.empty() || parts.contains(part); };
 
   const cuda::Program program(0, image);
-  fmt::print("{}\n\n", timeline::find_cuda_device("").name);
+  fmt::print("{}\n\n", recording::find_cuda_device("").name);
   if (wanted("throughput")) bench::measure_throughput(program, options);
   if (wanted("overhead")) bench::measure_overhead(program, options);
   if (wanted("durations")) bench::measure_durations(program, options);

@@ -27,22 +27,22 @@ class Group;
 
 /// Make one in each thread, once in a launch, and pass it on by reference. The lowest lane that
 /// makes it gets the warp's ring; events that only other lanes reach take a slower, lossless way.
-class Recorder : public recording::Events<Recorder> {
+class Recorder : public detail::Events<Recorder> {
  public:
   ACCELSCOPE_INLINE explicit Recorder(Timeline timeline) : handle_(timeline.handle) {
     if (!kRecorderEnabled || handle_ == 0) return;
-    const auto owner = recording::Owner::of(recording::Team::present());
+    const auto owner = detail::Owner::of(detail::Team::present());
     const protocol::u32 ordinal =
-        recording::selected_ordinal(recording::control_of(handle_), owner);
-    if (ordinal == recording::kUnselected) return;
-    cursor_ = recording::open_track(handle_, ordinal, owner);
+        detail::selected_ordinal(detail::control_of(handle_), owner);
+    if (ordinal == detail::kUnselected) return;
+    cursor_ = detail::open_track(handle_, ordinal, owner);
     if (!owner.team.leads()) cursor_.limit = 0;
     rivals_ = warp::lanes_below();
   }
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
 
-  ACCELSCOPE_INLINE ~Recorder() { send_if(cursor_.has_ring() || lost_ != 0, recording::kLeave); }
+  ACCELSCOPE_INLINE ~Recorder() { send_if(cursor_.has_ring() || lost_ != 0, detail::kLeave); }
 
   /// For hot code: tests for room once, so that the group's events need no branch.
   /// An event takes one word, or two if it has a value or an id above 65,535.
@@ -62,33 +62,33 @@ class Recorder : public recording::Events<Recorder> {
 
   /// Sends this warp's events to the host now.
   ACCELSCOPE_INLINE void flush() {
-    send_if(cursor_.has_ring() || lost_ != 0, recording::kMakeRoom);
+    send_if(cursor_.has_ring() || lost_ != 0, detail::kMakeRoom);
   }
 
  private:
   friend Group;
-  friend recording::Events<Recorder>;
+  friend detail::Events<Recorder>;
   friend Scope<Recorder>;
 
   ACCELSCOPE_INLINE Group reserve_words(unsigned words);
 
   ACCELSCOPE_INLINE void drop_if(bool wanted, double events) const {
-    warp::add_if(wanted, &recording::control_of(handle_)->dropped, events);
+    warp::add_if(wanted, &detail::control_of(handle_)->dropped, events);
   }
 
-  ACCELSCOPE_INLINE void send_if(bool wanted, recording::Request request) {
+  ACCELSCOPE_INLINE void send_if(bool wanted, detail::Request request) {
     if (!kRecorderEnabled || looping_) return;
     const protocol::u32 together = warp::active();
     if (ACCELSCOPE_UNLIKELY(warp::any(together, wanted))) {
       drop_if(lost_ != 0, lost_);
       lost_ = 0;
-      cursor_ = recording::slow_path(handle_, cursor_, request, 0);
+      cursor_ = detail::slow_path(handle_, cursor_, request, 0);
     }
   }
 
   // Sending is kept out of a span: its end is stamped before, and all else after.
-  ACCELSCOPE_INLINE void make_room(bool mine, recording::Entry entry, bool extended, bool ending) {
-    using namespace recording;
+  ACCELSCOPE_INLINE void make_room(bool mine, detail::Entry entry, bool extended, bool ending) {
+    using namespace detail;
     const u32 request = mine ? entry.tag | kRecord | (ending ? kEnding : kMakeRoom) : kMakeRoom;
     const u64 ended = ending ? warp::cycles() : 0;
     cursor_ = extended || ACCELSCOPE_INLINE_SLOW_PATH
@@ -100,7 +100,7 @@ class Recorder : public recording::Events<Recorder> {
     return warp::any(together, mine && cursor_.is_full());
   }
 
-  ACCELSCOPE_INLINE void emit(recording::Entry entry, bool extended, bool ending) {
+  ACCELSCOPE_INLINE void emit(detail::Entry entry, bool extended, bool ending) {
     if (!kRecorderEnabled) return;
     const protocol::u32 together = warp::active();
     const bool mine = (together & rivals_) == 0;
@@ -116,7 +116,7 @@ class Recorder : public recording::Events<Recorder> {
 
   // If the beginning finds room at once, its lane has a ring and does not flush each event. Then
   // the end may go beyond the limit, and needs no test.
-  ACCELSCOPE_INLINE Begun begin_scope(recording::Entry entry, bool extended) {
+  ACCELSCOPE_INLINE Begun begin_scope(detail::Entry entry, bool extended) {
     if (!kRecorderEnabled) return {};
     const protocol::u32 together = warp::active();
     const bool mine = (together & rivals_) == 0;
@@ -128,7 +128,7 @@ class Recorder : public recording::Events<Recorder> {
     return {mine, slow || open_ends_ > protocol::kMaxOpenEnds};
   }
 
-  ACCELSCOPE_INLINE void end_scope(recording::Entry entry, bool extended, Begun begun) {
+  ACCELSCOPE_INLINE void end_scope(detail::Entry entry, bool extended, Begun begun) {
     if (!kRecorderEnabled) return;
     if (looping_) return drop_if(begun.mine, 2);
     open_ends_ -= extended ? 2 : 1;
@@ -138,7 +138,7 @@ class Recorder : public recording::Events<Recorder> {
   }
 
   protocol::u64 handle_;
-  recording::Cursor cursor_{0, 0, 0};
+  detail::Cursor cursor_{0, 0, 0};
   protocol::u32 rivals_ = ~0U;  // Lanes that record in this one's place; all, when it is off.
   protocol::u32 lost_ = 0;      // Events that groups could not keep.
   // These are constants at each place in the code, so they take no register.
@@ -148,7 +148,7 @@ class Recorder : public recording::Events<Recorder> {
 };
 
 /// Room for a few events. Those beyond it, or from a lane with no ring, are counted as dropped.
-class [[nodiscard]] Group : public recording::Events<Group> {
+class [[nodiscard]] Group : public detail::Events<Group> {
  public:
   Group(const Group&) = delete;
   Group& operator=(const Group&) = delete;
@@ -156,7 +156,7 @@ class [[nodiscard]] Group : public recording::Events<Group> {
 
  private:
   friend Recorder;
-  friend recording::Events<Group>;
+  friend detail::Events<Group>;
   friend Scope<Group>;
 
   ACCELSCOPE_INLINE Group(Recorder& recorder, unsigned reserved, unsigned usable)
@@ -166,11 +166,11 @@ class [[nodiscard]] Group : public recording::Events<Group> {
 
   // Every lane advances, so that a run of events compiles to stores at fixed offsets.
   // Returns whether there was room.
-  ACCELSCOPE_INLINE bool stage(recording::Entry entry, bool extended) {
+  ACCELSCOPE_INLINE bool stage(detail::Entry entry, bool extended) {
     const unsigned words = extended ? 2 : 1;
     const bool fits = words <= left_;
-    recording::Cursor& cursor = recorder_.cursor_;
-    recording::stage_if(fits && cursor.has_ring(), cursor.next, warp::cycles(), entry, extended,
+    detail::Cursor& cursor = recorder_.cursor_;
+    detail::stage_if(fits && cursor.has_ring(), cursor.next, warp::cycles(), entry, extended,
                         cursor.anchored);
     left_ -= fits ? words : 0;
     cursor.next += fits ? words * 8 : 0;
@@ -183,7 +183,7 @@ class [[nodiscard]] Group : public recording::Events<Group> {
         warp::plus_if((together & (kept ? ~0U : recorder_.rivals_)) == 0, recorder_.lost_, events);
   }
 
-  ACCELSCOPE_INLINE void emit(recording::Entry entry, bool extended, bool /*ending*/) {
+  ACCELSCOPE_INLINE void emit(detail::Entry entry, bool extended, bool /*ending*/) {
     if (kRecorderEnabled) count_if_lost(stage(entry, extended), warp::active(), 1);
   }
 
@@ -192,13 +192,13 @@ class [[nodiscard]] Group : public recording::Events<Group> {
     bool fitted;
   };
 
-  ACCELSCOPE_INLINE Begun begin_scope(recording::Entry entry, bool extended) {
+  ACCELSCOPE_INLINE Begun begin_scope(detail::Entry entry, bool extended) {
     if (!kRecorderEnabled) return {};
     const bool fitted = stage(entry, extended);
     return {warp::active(), fitted};
   }
 
-  ACCELSCOPE_INLINE void end_scope(recording::Entry entry, bool extended, Begun begun) {
+  ACCELSCOPE_INLINE void end_scope(detail::Entry entry, bool extended, Begun begun) {
     if (!kRecorderEnabled) return;
     const bool fitted = stage(entry, extended);
     count_if_lost(begun.fitted, begun.together, fitted == begun.fitted ? 2 : 1);
@@ -212,7 +212,7 @@ class [[nodiscard]] Group : public recording::Events<Group> {
 
 ACCELSCOPE_INLINE Group Recorder::reserve_words(unsigned words) {
   send_if((cursor_.has_ring() && cursor_.is_full()) || lost_ > protocol::kCursorMask,
-          recording::kMakeRoom);
+          detail::kMakeRoom);
   if (kRecorderEnabled) {
     // Using the top bit keeps the read 64 bits wide. A narrow one takes 25 cycles.
     const protocol::u64 now = warp::cycles();
@@ -248,7 +248,7 @@ ACCELSCOPE_INLINE void Recorder::repeat(Index count, Body&& body) {
 
 template <class Index, class... Steps>
 ACCELSCOPE_INLINE void Recorder::loop(Index count, Steps... steps) {
-  using namespace recording;
+  using namespace detail;
   Step<decltype(in_order(steps...))> turn{in_order(steps...)};
   constexpr u32 kWords = decltype(turn)::kEvents;
   static_assert(kWords > 0 && kWords <= 32, "a turn holds 1 to 32 events");

@@ -64,7 +64,7 @@ struct SessionStats {
   std::uint64_t file_bytes = 0;
 };
 
-namespace timeline {
+namespace recording {
 class SessionCore;
 }
 
@@ -73,7 +73,7 @@ class Session {
  public:
   /// Throws before anything is recorded if the device or the path is wrong.
   explicit Session(const SessionOptions& options);
-  explicit Session(std::shared_ptr<timeline::SessionCore> core) : core_(std::move(core)) {}
+  explicit Session(std::shared_ptr<recording::SessionCore> core) : core_(std::move(core)) {}
   Session(Session&&) noexcept = default;
   Session& operator=(Session&&) noexcept = default;
   /// Closes, and logs what `close` would throw.
@@ -110,9 +110,9 @@ class Session {
   [[nodiscard]] std::string name(std::uint32_t name) const;
 
  private:
-  [[nodiscard]] timeline::SessionCore& core() const;
+  [[nodiscard]] recording::SessionCore& core() const;
 
-  std::shared_ptr<timeline::SessionCore> core_;
+  std::shared_ptr<recording::SessionCore> core_;
 };
 
 /// The session that `accelscope record` asks this process for, on the calling thread's device and

@@ -42,7 +42,7 @@ int run(const Options& options) {
   if (options.flush_each_event && options.bursts)
     fail(ErrorCode::bad_input, "choose one of --flush-each-event and --bursts");
   const char* mode = options.flush_each_event ? "flush-each-event" : options.bursts ? "bursts" : "";
-  const timeline::CommandOutcome outcome = timeline::record_command(
+  const launcher::CommandOutcome outcome = launcher::record_command(
       {options.command, options.output, mode, std::chrono::milliseconds(options.interval_ms)});
 
   // The command owns stdout.

@@ -14,7 +14,7 @@
 #include "recording/producers/samples/memory_sampler.hpp"
 #include "trace/merge.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::launcher {
 namespace {
 namespace fs = std::filesystem;
 
@@ -45,7 +45,7 @@ pid_t spawn(std::vector<std::string> arguments, const sigset_t& mask) {
 }
 
 int watch(pid_t child, const sigset_t& signals, std::chrono::milliseconds interval,
-          MemorySampler& sampler) {
+          recording::MemorySampler& sampler) {
   const timespec pause{interval.count() / 1000, interval.count() % 1000 * 1'000'000};
   auto flushed = std::chrono::steady_clock::now();
   int status = 0;
@@ -101,8 +101,8 @@ CommandOutcome record_command(const RecordedCommand& command) {
          error ? error.message()
                : "holds another recording; join it with `trace merge`, or remove it");
   }
-  setenv(kRecordFolderVariable, folder.c_str(), 1);
-  setenv(kRecordModeVariable, command.mode.c_str(), 1);
+  setenv(recording::kRecordFolderVariable, folder.c_str(), 1);
+  setenv(recording::kRecordModeVariable, command.mode.c_str(), 1);
 
   CommandOutcome outcome;
   sigset_t before;
@@ -115,7 +115,7 @@ CommandOutcome record_command(const RecordedCommand& command) {
     fs::remove_all(folder, error);
     throw;
   }
-  MemorySampler sampler(writer);
+  recording::MemorySampler sampler(writer);
   outcome.wait_status = watch(child, signals, command.interval, sampler);
   outcome.peaks = sampler.peaks();
   sampler.flush();
@@ -134,4 +134,4 @@ CommandOutcome record_command(const RecordedCommand& command) {
   return outcome;
 }
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::launcher

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace accelscope::timeline {
+namespace accelscope::launcher {
 
 struct RecordedCommand {
   std::vector<std::string> arguments;
@@ -25,4 +25,4 @@ struct CommandOutcome {
 /// trace. Until then the parts are in the folder `<output>.parts`. Call it before starting threads.
 [[nodiscard]] CommandOutcome record_command(const RecordedCommand& command);
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::launcher

@@ -37,13 +37,13 @@ void close_all() {
 }
 
 std::unique_ptr<Session> open(const std::filesystem::path& folder, const std::string& device) {
-  const char* chosen = std::getenv(timeline::kRecordModeVariable);
+  const char* chosen = std::getenv(recording::kRecordModeVariable);
   const std::string_view mode = chosen != nullptr ? chosen : "";
   try {
     // The time is in the name, since exec keeps the process id.
     auto session = std::make_unique<Session>(SessionOptions{
         .device = device,
-        .path = folder / fmt::format("{}-{}.ascope", getpid(), timeline::host_time_ns()),
+        .path = folder / fmt::format("{}-{}.ascope", getpid(), recording::host_time_ns()),
         .flush_each_event = mode == "flush-each-event",
         .bursts = mode == "bursts"});
     // Registered after CUDA's own handler, so it runs before it.
@@ -58,10 +58,10 @@ std::unique_ptr<Session> open(const std::filesystem::path& folder, const std::st
 }  // namespace
 
 Session* ambient_session(const std::string& device) {
-  const char* folder = std::getenv(timeline::kRecordFolderVariable);
+  const char* folder = std::getenv(recording::kRecordFolderVariable);
   if (folder == nullptr || *folder == '\0') return nullptr;
   const std::string selector =
-      device.empty() ? fmt::format("cuda:{}", timeline::current_cuda_ordinal()) : device;
+      device.empty() ? fmt::format("cuda:{}", recording::current_cuda_ordinal()) : device;
   const std::lock_guard lock(registry().mutex);
   const auto [entry, added] = registry().sessions.try_emplace({getpid(), selector});
   if (added) entry->second = open(folder, selector);

@@ -1,11 +1,11 @@
 #pragma once
 
 // How `accelscope record` turns recording on in the programs that it starts.
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 /// The folder in which each process writes a trace for each device.
 constexpr const char* kRecordFolderVariable = "ACCELSCOPE_RECORD";
 /// "flush-each-event", "bursts" or nothing.
 constexpr const char* kRecordModeVariable = "ACCELSCOPE_RECORD_MODE";
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

@@ -8,7 +8,7 @@
 #include "drivers/cuda.hpp"
 #include "system/machine_json.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 namespace {
 
 int ordinal_of(const std::string& selector) {
@@ -47,4 +47,4 @@ CudaDevice find_cuda_device(const std::string& selector) {
   return found;
 }
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 struct CudaDevice {
   int ordinal = 0;
@@ -16,4 +16,4 @@ struct CudaDevice {
 /// An empty selector is the current device.
 [[nodiscard]] CudaDevice find_cuda_device(const std::string& selector);
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

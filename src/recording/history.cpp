@@ -3,11 +3,11 @@
 #include <map>
 #include <tuple>
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 void History::add(const Run& run) {
   const Clock::time_point now = Clock::now();
-  auto kept = std::make_shared<const Kept>(Kept{now, run, {run.events.begin(), run.events.end()}});
+  auto kept = std::make_shared<const StoredRun>(StoredRun{now, run, {run.events.begin(), run.events.end()}});
   const std::lock_guard lock(mutex_);
   bytes_ += kept->bytes();
   runs_.push_back(std::move(kept));
@@ -51,4 +51,4 @@ bool History::replay(const std::function<void(const Run&)>& visit) {
   return whole;
 }
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

@@ -8,7 +8,7 @@
 
 #include "accelscope/session.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 /// The latest runs, for a session that keeps only its last seconds. Thread-safe.
 class History {
@@ -24,12 +24,12 @@ class History {
 
  private:
   using Clock = std::chrono::steady_clock;
-  struct Kept {
+  struct StoredRun {
     Clock::time_point arrived;
     Run run;
     std::vector<Event> events;
 
-    [[nodiscard]] std::size_t bytes() const { return sizeof(Kept) + events.size() * sizeof(Event); }
+    [[nodiscard]] std::size_t bytes() const { return sizeof(StoredRun) + events.size() * sizeof(Event); }
   };
 
   void forget_old(Clock::time_point now);
@@ -37,9 +37,9 @@ class History {
   std::chrono::milliseconds window_;
   std::uint64_t most_bytes_;
   std::mutex mutex_;
-  std::deque<std::shared_ptr<const Kept>> runs_;
+  std::deque<std::shared_ptr<const StoredRun>> runs_;
   std::uint64_t bytes_ = 0;
   Clock::time_point cut_until_;
 };
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

@@ -8,7 +8,7 @@
 
 #include "core/fail.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 using namespace protocol;
 
 static_assert(offsetof(Control, warp_mask) == kWarpMaskWord * sizeof(u32) &&
@@ -61,4 +61,4 @@ u32 drain_threads_for(const SessionOptions& options) {
   return std::clamp(cpus * 3 / 4, 1, 12);
 }
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

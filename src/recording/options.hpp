@@ -3,7 +3,7 @@
 #include "accelscope/detail/protocol.hpp"
 #include "accelscope/session.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 /// Throws `bad_input` naming the option that is out of range.
 void validate(const SessionOptions& options);
@@ -17,4 +17,4 @@ void validate(const SessionOptions& options);
 
 [[nodiscard]] protocol::u32 drain_threads_for(const SessionOptions& options);
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

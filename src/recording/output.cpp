@@ -3,7 +3,7 @@
 #include "core/fail.hpp"
 #include "core/log.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 namespace {
 constexpr std::uint64_t kFlowMask = 0xFFFF;
 }
@@ -130,4 +130,4 @@ std::uint64_t Output::flow_from(std::uint32_t low_bits) const {
   return last - ((last - low_bits) & kFlowMask);
 }
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

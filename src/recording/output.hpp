@@ -10,7 +10,7 @@
 #include "recording/history.hpp"
 #include "trace/format/writer.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 /// What all of a session's threads share: the file or the history, the names and the flows.
 class Output {
@@ -64,4 +64,4 @@ class Output {
   std::atomic<std::uint64_t> last_flow_ = 0;
 };
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 /// Calls a function on a thread of its own, until it returns false or this is destroyed.
 class Periodic {
@@ -25,4 +25,4 @@ class Periodic {
   std::jthread thread_;
 };
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

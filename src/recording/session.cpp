@@ -6,9 +6,9 @@
 namespace accelscope {
 
 Session::Session(const SessionOptions& options)
-    : core_(std::make_shared<timeline::SessionCore>(options)) {}
+    : core_(std::make_shared<recording::SessionCore>(options)) {}
 
-timeline::SessionCore& Session::core() const {
+recording::SessionCore& Session::core() const {
   if (!core_) fail(ErrorCode::bad_input, "this session was moved from");
   return *core_;
 }

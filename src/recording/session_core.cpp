@@ -8,7 +8,7 @@
 #include "recording/options.hpp"
 #include "recording/producers/kernel/run_sink.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 namespace {
 using namespace protocol;
 
@@ -180,4 +180,4 @@ SessionStats SessionCore::stats() const {
   return output_->with_file(stats);
 }
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

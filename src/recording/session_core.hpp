@@ -11,7 +11,7 @@
 #include "recording/producers/kernel/drain.hpp"
 #include "recording/producers/kernel/target.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 /// What only our own tests and benchmarks choose.
 struct Overrides {
@@ -57,4 +57,4 @@ class SessionCore {
   std::atomic<std::uint64_t> unreported_drops_ = 0;
 };
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

@@ -11,7 +11,7 @@ namespace {
 constexpr std::string_view kOnCpu = "CPU threads, simulating warps";
 
 Runner on_gpu(const std::string& selector) {
-  const timeline::CudaDevice device = timeline::find_cuda_device(selector);
+  const recording::CudaDevice device = recording::find_cuda_device(selector);
   return {device.ordinal, device.name};
 }
 

@@ -32,13 +32,13 @@ ACCELSCOPE_SIMD_CLONES bool counts_up(const u64* records, std::size_t count, u64
   return wrong == 0;
 }
 
-class VerifyingSink final : public timeline::PacketSink {
+class VerifyingSink final : public recording::PacketSink {
  public:
   VerifyingSink(std::vector<WarpProgress>& warps, unsigned warps_per_block,
                 std::unique_ptr<PacketSink> next)
       : warps_(warps), warps_per_block_(warps_per_block), next_(std::move(next)) {}
 
-  std::size_t consume(const timeline::Packet& packet) override {
+  std::size_t consume(const recording::Packet& packet) override {
     WarpProgress& warp = warps_.at(packet.header.block * warps_per_block_ + packet.warp());
     const bool in_place = counts_up(packet.records.data(), packet.records.size(), warp.seen);
     warp.seen += packet.records.size();
@@ -81,8 +81,8 @@ SelftestResult run_selftest(const Runner& runner, SessionOptions options, std::u
   std::vector<WarpProgress> warps(program ? program->sm_count() * warps_per_block : kCpuThreads);
 
   options.device = runner.selector();
-  timeline::SessionCore session(
-      options, {.sink = [&](std::unique_ptr<timeline::PacketSink> to_file) {
+  recording::SessionCore session(
+      options, {.sink = [&](std::unique_ptr<recording::PacketSink> to_file) {
         if (options.path.empty()) to_file.reset();
         return std::make_unique<VerifyingSink>(warps, warps_per_block, std::move(to_file));
       }});

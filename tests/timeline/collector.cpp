@@ -4,7 +4,7 @@
 
 namespace accelscope::test {
 
-Collector::Collector(SessionOptions options, const timeline::Overrides& overrides)
+Collector::Collector(SessionOptions options, const recording::Overrides& overrides)
     : session([&] {
         options.on_run = [this, first = options.on_run](const Run& run) {
           if (first) first(run);
@@ -18,7 +18,7 @@ Collector::Collector(SessionOptions options, const timeline::Overrides& override
           track.flow = run.flow;
           track.ended = run.last;
         };
-        return std::make_shared<timeline::SessionCore>(options, overrides);
+        return std::make_shared<recording::SessionCore>(options, overrides);
       }()) {}
 
 std::string Collector::spell(const Recorded& track) const {

@@ -31,7 +31,7 @@ class Collector {
   };
 
   /// A callback in `options` runs first, and may slow the drain down.
-  explicit Collector(SessionOptions options, const timeline::Overrides& overrides = {});
+  explicit Collector(SessionOptions options, const recording::Overrides& overrides = {});
 
   /// Such as "+outer !7 -outer": begins, instants and ends, or name=value.
   [[nodiscard]] std::string spell(const Recorded& track) const;

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 namespace {
 using protocol::u64;
 
@@ -44,4 +44,4 @@ TEST(CycleClock, AScopeLongerThanTheStampStaysRight) {
 }
 
 }  // namespace
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

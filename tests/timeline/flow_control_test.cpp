@@ -18,8 +18,8 @@ SessionOptions tiny_rings() {
       .device = "host", .timeout = 1h, .batch_words = 9, .ring_bytes = 4096, .drain_threads = 2};
 }
 
-timeline::Overrides pool_of(unsigned home, unsigned spare) {
-  return {.shape = [=](timeline::PoolShape& shape) {
+recording::Overrides pool_of(unsigned home, unsigned spare) {
+  return {.shape = [=](recording::PoolShape& shape) {
     shape = {home, 1, spare, 2, shape.ring_words};
   }};
 }
@@ -180,27 +180,27 @@ TEST(FlowControl, AThrowingCallbackStallsNobody) {
 class OneRing : public testing::Test {
  protected:
   // Writes the words of a packet, but for one that is left out.
-  void write(timeline::u32 position, timeline::u32 size, timeline::u32 missing = ~0U) {
-    for (timeline::u32 i = 0; i < size; ++i) {
-      const timeline::u64 word = i == 0 ? size | position << protocol::kPositionShift : i;
-      const timeline::u64 lap = ((position + i) & 128) == 0 ? protocol::kLapBit : 0;
+  void write(recording::u32 position, recording::u32 size, recording::u32 missing = ~0U) {
+    for (recording::u32 i = 0; i < size; ++i) {
+      const recording::u64 word = i == 0 ? size | position << protocol::kPositionShift : i;
+      const recording::u64 lap = ((position + i) & 128) == 0 ? protocol::kLapBit : 0;
       if (i != missing) pool.slots(0)[(position + i) % 128] = word | lap;
     }
     *pool.head_hint(0) = position + size;
   }
 
-  timeline::PoolShape shape{1, 1, 0, 0, 128};
+  recording::PoolShape shape{1, 1, 0, 0, 128};
   std::unique_ptr<void, void (*)(void*)> memory{
       std::memset(std::aligned_alloc(4096, 2 << 20), 0, 2 << 20),
       [](void* block) { std::free(block); }};
-  timeline::RingPool pool{shape, memory.get()};
-  timeline::RingReader reader{pool, 0};
-  timeline::PacketBuffer buffer{};
-  timeline::Packet packet;
+  recording::RingPool pool{shape, memory.get()};
+  recording::RingReader reader{pool, 0};
+  recording::PacketBuffer buffer{};
+  recording::Packet packet;
 };
 
 TEST_F(OneRing, APacketIsTakenOnlyWhenItsLastWordArrives) {
-  for (timeline::u32 position = 0; position < 1000; position += 48) {
+  for (recording::u32 position = 0; position < 1000; position += 48) {
     write(position, 48, position % 47);
     ASSERT_FALSE(reader.take(buffer, packet));
     write(position, 48);
@@ -213,7 +213,7 @@ TEST_F(OneRing, ARewoundRingIsSkippedAndWorksAgain) {
   write(0, 16);
   ASSERT_TRUE(reader.take(buffer, packet));
   write(0, 32);  // The replayed kernel sends a longer packet from the same place.
-  const auto now = timeline::RingReader::Clock::now();
+  const auto now = recording::RingReader::Clock::now();
   EXPECT_FALSE(reader.take(buffer, packet));
   EXPECT_FALSE(reader.skip_if_stuck(now));
   EXPECT_TRUE(reader.skip_if_stuck(now + 1s));

@@ -26,7 +26,7 @@ TEST_F(GpuHazards, FullOccupancyAtBarriersWithTinyRingsAndASlowReader) {
 }
 
 TEST_F(GpuHazards, WarpsBeyondThePoolBorrowRings) {
-  Collector got({}, {.shape = [](timeline::PoolShape& shape) {
+  Collector got({}, {.shape = [](recording::PoolShape& shape) {
                   shape = {2, 4, 4, 16, shape.ring_words};
                 }});
   gpu->launch("numbered_at_barriers", 20, 256, got.session.timeline(), 50U);

@@ -139,10 +139,10 @@ TEST_F(GpuRecording, AScopeAcrossACounterWrapLandsOnTheHostClock) {
   Session session({.path = dir / "t"});
   gpu->launch("spin", 1, 32, Timeline{}, 0ULL);
   cuda::synchronize();
-  const std::int64_t before = timeline::host_time_ns();
+  const std::int64_t before = recording::host_time_ns();
   gpu->launch("spin", 1, 32, session.timeline(), 2'600'000'000ULL);
   cuda::synchronize();
-  const std::int64_t after = timeline::host_time_ns();
+  const std::int64_t after = recording::host_time_ns();
   session.close();
 
   trace::Reader reader(dir / "t");

@@ -64,13 +64,13 @@ class OpenClRecording : public testing::Test {
             "launching");
     };
 
-    Outcome outcome{.streamed = session.streams(), .started_ns = timeline::host_time_ns()};
+    Outcome outcome{.streamed = session.streams(), .started_ns = recording::host_time_ns()};
     for (int i = 0; i < launches; ++i) {
       session.bind(static_cast<_cl_kernel*>(kernel), 1, "work");
       launch();
     }
     outcome.stats = session.close();
-    outcome.ended_ns = timeline::host_time_ns();
+    outcome.ended_ns = recording::host_time_ns();
     launch();  // The kernel outlives the session.
     check(api->clFinish(queue), "running after the session");
 

@@ -6,7 +6,7 @@
 
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
-namespace recording {
+namespace detail {
 
 ACCELSCOPE_INLINE u32 padded(u32 size) { return (size + kLineWords - 1) & ~(kLineWords - 1); }
 
@@ -83,6 +83,6 @@ ACCELSCOPE_INLINE void copy_packet(const Control* control, Staging* staging, u32
   }
 }
 
-}  // namespace recording
+}  // namespace detail
 }  // namespace ACCELSCOPE_TARGET
 }  // namespace accelscope

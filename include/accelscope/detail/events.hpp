@@ -7,11 +7,11 @@
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
 
-namespace recording {
+namespace detail {
 ACCELSCOPE_INLINE Entry entry_for(Kind kind, Label label) {
   return {label.tag() | kind << kKindShift, label.wide_id()};
 }
-}  // namespace recording
+}  // namespace detail
 
 /// Ends when it is destroyed, on the lane that began it, however the warp has diverged since.
 template <class Sink>
@@ -20,11 +20,11 @@ class [[nodiscard]] Scope {
   ACCELSCOPE_INLINE Scope(Sink& sink, Label label)
       : sink_(sink),
         label_(label),
-        begun_(sink.begin_scope(recording::entry_for(protocol::kBegin, label), label.is_wide())) {}
+        begun_(sink.begin_scope(detail::entry_for(protocol::kBegin, label), label.is_wide())) {}
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
   ACCELSCOPE_INLINE ~Scope() {
-    sink_.end_scope(recording::entry_for(protocol::kEnd, label_), label_.is_wide(), begun_);
+    sink_.end_scope(detail::entry_for(protocol::kEnd, label_), label_.is_wide(), begun_);
   }
 
  private:
@@ -33,7 +33,7 @@ class [[nodiscard]] Scope {
   typename Sink::Begun begun_;
 };
 
-namespace recording {
+namespace detail {
 
 #if __cplusplus >= 202002L
 template <u32 Size>
@@ -124,6 +124,6 @@ class Events {
 
 #undef ACCELSCOPE_WITH_LITERAL
 
-}  // namespace recording
+}  // namespace detail
 }  // namespace ACCELSCOPE_TARGET
 }  // namespace accelscope

@@ -16,7 +16,7 @@
 #define ACCELSCOPE_SET32(name, value) asm volatile("mov.b32 accelscope_" #name ", %0;" ::"r"(value))
 
 namespace accelscope::inline_ptx {
-using namespace recording;
+using namespace detail;
 
 ACCELSCOPE_INLINE Team whole_warp() { return {warp::kAllLanes, 0}; }
 ACCELSCOPE_INLINE u64 handle() { return ACCELSCOPE_GET64(handle); }

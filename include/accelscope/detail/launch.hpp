@@ -6,7 +6,7 @@
 
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
-namespace recording {
+namespace detail {
 
 constexpr u32 kUnselected = ~0U;
 
@@ -106,6 +106,6 @@ ACCELSCOPE_INLINE u64 current_launch(const Control* control) {
   return warp::grid() << kReplayBits | latest % (1U << kReplayBits);
 }
 
-}  // namespace recording
+}  // namespace detail
 }  // namespace ACCELSCOPE_TARGET
 }  // namespace accelscope

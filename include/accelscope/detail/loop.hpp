@@ -6,7 +6,7 @@
 
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
-namespace recording {
+namespace detail {
 
 ACCELSCOPE_SLOW_PATH u32 resolve_tag(u64 handle, u32 tag) {
   return with_slot(control_of(handle), tag << (kTagShift - 32), Team::present()) >>
@@ -113,6 +113,6 @@ ACCELSCOPE_INLINE void run_loop(Turn& turn, Index count, u64 handle, Staging* st
   }
 }
 
-}  // namespace recording
+}  // namespace detail
 }  // namespace ACCELSCOPE_TARGET
 }  // namespace accelscope

@@ -33,7 +33,7 @@ class Name : public Label {
       : Label(location | protocol::kNamed | protocol::kUnresolved, 0) {}
 };
 
-namespace recording {
+namespace detail {
 
 template <u32 Size>
 struct NameText {
@@ -114,7 +114,7 @@ ACCELSCOPE_INLINE u32 with_slot(const Control* control, u32 high, Team team) {
   return named ? warp::with_top_bit_of(warp::with_id(high, slot), 0) : high;
 }
 
-}  // namespace recording
+}  // namespace detail
 }  // namespace ACCELSCOPE_TARGET
 }  // namespace accelscope
 
@@ -122,11 +122,11 @@ ACCELSCOPE_INLINE u32 with_slot(const Control* control, u32 high, Team team) {
 #define ACCELSCOPE_RETURN_NAME(size, ...) return ::accelscope::Name(0)
 #elif defined(__CUDACC__)
 #define ACCELSCOPE_RETURN_NAME(size, ...)                                                   \
-  ACCELSCOPE_NAME_STORAGE ::accelscope::recording::NameText<size> stored_name{__VA_ARGS__}; \
+  ACCELSCOPE_NAME_STORAGE ::accelscope::detail::NameText<size> stored_name{__VA_ARGS__}; \
   return ::accelscope::Name(::accelscope::warp::locate_name(&stored_name))
 #else
 #define ACCELSCOPE_RETURN_NAME(size, ...)                                                   \
-  ACCELSCOPE_NAME_STORAGE ::accelscope::recording::NameText<size> stored_name{__VA_ARGS__}; \
+  ACCELSCOPE_NAME_STORAGE ::accelscope::detail::NameText<size> stored_name{__VA_ARGS__}; \
   static const unsigned location = ::accelscope::warp::locate_name(&stored_name);           \
   return ::accelscope::Name(location)
 #endif

@@ -11,7 +11,7 @@
 
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
-namespace recording {
+namespace detail {
 
 // The steps below keep their state in the staging area, to leave the registers to the kernel.
 
@@ -178,6 +178,6 @@ ACCELSCOPE_INLINE void commit_packet(Staging* staging, u32 size, bool last) {
   warp::unlock(&staging->ring.lock, lock_holding({head, tail}));
 }
 
-}  // namespace recording
+}  // namespace detail
 }  // namespace ACCELSCOPE_TARGET
 }  // namespace accelscope

@@ -6,7 +6,7 @@
 
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
-namespace recording {
+namespace detail {
 
 struct Page {
   RingSlots ring;  ///< Without slots if the page is not kept.
@@ -60,6 +60,6 @@ ACCELSCOPE_SLOW_PATH Page turn_page(u64 handle, Staging* staging, u32 written, u
   return page;
 }
 
-}  // namespace recording
+}  // namespace detail
 }  // namespace ACCELSCOPE_TARGET
 }  // namespace accelscope

@@ -7,7 +7,7 @@
 
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
-namespace recording {
+namespace detail {
 
 constexpr u32 kSpareProbes = 4;
 
@@ -171,6 +171,6 @@ ACCELSCOPE_INLINE Cursor open_track(u64 handle, u32 block_ordinal, Owner owner) 
   return cursor;
 }
 
-}  // namespace recording
+}  // namespace detail
 }  // namespace ACCELSCOPE_TARGET
 }  // namespace accelscope

@@ -6,7 +6,7 @@
 
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
-namespace recording {
+namespace detail {
 
 /// What a lane asks of the slow path. The bits below these hold its entry's tag.
 enum Request : u32 {
@@ -90,6 +90,6 @@ ACCELSCOPE_SLOW_PATH Cursor slow_path(u64 handle, Cursor cursor, u32 request, u6
   return serve_all(handle, cursor, request, payload, ended);
 }
 
-}  // namespace recording
+}  // namespace detail
 }  // namespace ACCELSCOPE_TARGET
 }  // namespace accelscope

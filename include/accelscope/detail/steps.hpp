@@ -6,7 +6,7 @@
 
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
-namespace recording {
+namespace detail {
 
 // A step has kEvents events. `name` and `run` number them from `first`.
 
@@ -76,26 +76,26 @@ ACCELSCOPE_INLINE auto in_order(First first, Rest... rest) {
   }
 }
 
-}  // namespace recording
+}  // namespace detail
 
 /// A step of a loop: a scope around other steps.
 template <class... Steps>
 ACCELSCOPE_INLINE auto scoped(Name name, Steps... steps) {
-  return recording::in_order(recording::Mark{name, protocol::kBegin}, steps...,
-                             recording::Mark{name, protocol::kEnd});
+  return detail::in_order(detail::Mark{name, protocol::kBegin}, steps...,
+                             detail::Mark{name, protocol::kEnd});
 }
 
 /// A step of a loop: an instant.
-ACCELSCOPE_INLINE recording::Mark marked(Name name) { return {name, protocol::kInstant}; }
+ACCELSCOPE_INLINE detail::Mark marked(Name name) { return {name, protocol::kInstant}; }
 
 #if __cplusplus >= 202002L
-template <recording::Literal Text, class... Steps>
+template <detail::Literal Text, class... Steps>
 ACCELSCOPE_INLINE auto scoped(Steps... steps) {
-  return scoped(recording::name_of<Text>(), steps...);
+  return scoped(detail::name_of<Text>(), steps...);
 }
-template <recording::Literal Text>
-ACCELSCOPE_INLINE recording::Mark marked() {
-  return marked(recording::name_of<Text>());
+template <detail::Literal Text>
+ACCELSCOPE_INLINE detail::Mark marked() {
+  return marked(detail::name_of<Text>());
 }
 #endif
 

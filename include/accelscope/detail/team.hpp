@@ -6,7 +6,7 @@
 
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
-namespace recording {
+namespace detail {
 using namespace protocol;
 
 /// The lanes that happen to be present, working for one of them: the leader.
@@ -54,6 +54,6 @@ struct Owner {
   ACCELSCOPE_INLINE u32 warp_index() const { return thread / 32; }
 };
 
-}  // namespace recording
+}  // namespace detail
 }  // namespace ACCELSCOPE_TARGET
 }  // namespace accelscope

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 namespace {
 constexpr std::size_t kMostPending = 512;
 }
@@ -47,4 +47,4 @@ void HostEvents::close() {
   flush();
 }
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

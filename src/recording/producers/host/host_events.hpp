@@ -6,7 +6,7 @@
 
 #include "recording/output.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 /// The host's clock, which all times in a trace are mapped to.
 [[nodiscard]] std::int64_t host_time_ns();
@@ -33,4 +33,4 @@ class HostEvents {
   bool closed_ = false;
 };
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

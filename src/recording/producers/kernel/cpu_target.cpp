@@ -7,7 +7,7 @@
 #include "core/fail.hpp"
 #include "recording/producers/kernel/target.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 namespace {
 using namespace protocol;
 
@@ -72,10 +72,10 @@ class CpuTarget final : public Target {
     const std::lock_guard lock(sweep_mutex_);
     for (u32 ring = 0; twins_ != nullptr && ring < pool_->shape().rings(); ++ring) {
       Staging* staging = control_.staging + ring;
-      if (!recording::try_claim(staging, recording::Team::present())) continue;
-      recording::forward_burst(staging);
+      if (!detail::try_claim(staging, detail::Team::present())) continue;
+      detail::forward_burst(staging);
       warp::store_shared(staging->ring.head_hint, staging->ring.cursors.head);
-      recording::commit_packet(staging, 0, true);
+      detail::commit_packet(staging, 0, true);
     }
   }
 
@@ -99,4 +99,4 @@ class CpuTarget final : public Target {
 
 std::unique_ptr<Target> make_cpu_target() { return std::make_unique<CpuTarget>(); }
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

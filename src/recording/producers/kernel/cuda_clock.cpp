@@ -2,7 +2,7 @@
 
 #include "recording/producers/host/host_events.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 namespace {
 
 constexpr std::uint64_t kRounds = 16;
@@ -73,4 +73,4 @@ trace::ClockSync CudaClock::read() {
   return *best;
 }
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

@@ -3,7 +3,7 @@
 #include "drivers/cuda_kernels.hpp"
 #include "trace/format/writer.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 /// Reads a GPU's global timer against the host's clock. Its context must be current in each call.
 class CudaClock {
@@ -25,4 +25,4 @@ class CudaClock {
   cuda::Kernels kernel_;
 };
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

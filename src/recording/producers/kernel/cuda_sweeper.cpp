@@ -4,7 +4,7 @@
 
 #include "accelscope/detail/protocol.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 namespace {
 using protocol::RingState;
 
@@ -96,4 +96,4 @@ void CudaSweeper::run(cuda::Address staging, unsigned rings, cuda::Stream stream
   cuda::check(launched != cuda::kSuccess ? launched : finished, "copying out bursts");
 }
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

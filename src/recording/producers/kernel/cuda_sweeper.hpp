@@ -2,7 +2,7 @@
 
 #include "drivers/cuda_kernels.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 /// Copies burst rings to the host, with one warp for each. Its context must be current.
 class CudaSweeper {
@@ -14,4 +14,4 @@ class CudaSweeper {
   cuda::Kernels kernel_;
 };
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

@@ -9,7 +9,7 @@
 #include "recording/producers/kernel/cuda_sweeper.hpp"
 #include "recording/producers/kernel/target.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 namespace {
 using namespace protocol;
 
@@ -172,4 +172,4 @@ std::unique_ptr<Target> make_cuda_target(const std::string& selector) {
   return std::make_unique<CudaTarget>(selector);
 }
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 namespace {
 
 // No accelerator runs outside 20 MHz to 20 GHz.
@@ -43,4 +43,4 @@ PacketClock CycleClock::fit(const protocol::Header& header, std::int64_t not_bef
   return clock;
 }
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

@@ -5,7 +5,7 @@
 
 #include "accelscope/detail/protocol.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 /// Turns the cycle stamps of one packet into nanoseconds of the device's global timer.
 class PacketClock {
@@ -61,4 +61,4 @@ class CycleClock {
   double ns_per_cycle_;
 };
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

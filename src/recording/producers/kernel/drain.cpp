@@ -7,7 +7,7 @@
 
 #include "recording/producers/kernel/ring_reader.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 namespace {
 using namespace std::chrono_literals;
 using Clock = RingReader::Clock;
@@ -196,4 +196,4 @@ void Drain::run(Sweeper& sweeper) {
   }
 }
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

@@ -12,7 +12,7 @@
 #include "recording/producers/kernel/packet.hpp"
 #include "recording/producers/kernel/ring_pool.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 /// Threads that move packets from the rings to a sink each. They poll plain memory, call no
 /// driver, and share no lock with a thread that waits for the device.
@@ -61,4 +61,4 @@ class Drain {
   std::exception_ptr failure_;
 };
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

@@ -2,7 +2,7 @@
 
 #include "recording/producers/kernel/simd.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 namespace {
 
 ACCELSCOPE_SIMD_CLONES protocol::u64 any_bits(const protocol::u64* words, std::size_t count) {
@@ -28,4 +28,4 @@ std::size_t Packet::count_events() const {
   return events;
 }
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

@@ -5,7 +5,7 @@
 
 #include "accelscope/detail/protocol.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 /// A packet as it came from a ring, without its lap bits.
 struct Packet {
@@ -42,4 +42,4 @@ class PacketSink {
   virtual void flush() {}
 };
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

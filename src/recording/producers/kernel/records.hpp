@@ -7,7 +7,7 @@
 #include "accelscope/events.hpp"
 #include "recording/producers/kernel/packet.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 static_assert(protocol::kEnd == static_cast<unsigned>(EventKind::end) &&
               protocol::kAsyncBegin == static_cast<unsigned>(EventKind::async_begin) &&
@@ -40,4 +40,4 @@ std::size_t decode_records(std::span<const protocol::u64> records, const TimeOf&
   return count;
 }
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 std::size_t RingPool::bytes_for(const PoolShape& shape) {
   return sizeof(Front) + shape.slot_bytes();
@@ -39,4 +39,4 @@ protocol::RingState RingPool::initial_state(u32 ring, u64* twins) const {
   return state;
 }
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

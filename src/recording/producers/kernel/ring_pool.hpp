@@ -8,7 +8,7 @@
 
 #include "accelscope/detail/protocol.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 using protocol::u32;
 using protocol::u64;
@@ -59,4 +59,4 @@ class RingPool {
   Front* front_;
 };
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

@@ -7,7 +7,7 @@
 #include "core/units.hpp"
 #include "recording/producers/kernel/simd.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 namespace {
 using namespace protocol;
 
@@ -94,4 +94,4 @@ bool RingReader::skip_if_stuck(Clock::time_point now) {
   return true;
 }
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

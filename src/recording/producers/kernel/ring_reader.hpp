@@ -6,7 +6,7 @@
 #include "recording/producers/kernel/packet.hpp"
 #include "recording/producers/kernel/ring_pool.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 using PacketBuffer = std::array<u64, protocol::kStagingBytes / sizeof(u64)>;
 
@@ -49,4 +49,4 @@ class RingReader {
   Clock::time_point stuck_since_;
 };
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

@@ -4,7 +4,7 @@
 
 #include "recording/producers/kernel/records.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 namespace {
 using namespace protocol;
 
@@ -94,4 +94,4 @@ std::size_t RunSink::consume(const Packet& packet) {
 
 void RunSink::flush() { channel_.flush(); }
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

@@ -8,7 +8,7 @@
 #include "recording/producers/kernel/cycle_clock.hpp"
 #include "recording/producers/kernel/packet.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 /// Decodes packets into runs, and gives them to the file and the callback.
 class RunSink final : public PacketSink {
@@ -42,4 +42,4 @@ class RunSink final : public PacketSink {
   std::vector<Event> events_;
 };
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

@@ -8,7 +8,7 @@
 #include "recording/producers/kernel/ring_pool.hpp"
 #include "trace/format/writer.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 /// Where producers run. It owns the memory that they share with the host, and frees all of it but
 /// the control block, which handles point to.
@@ -57,4 +57,4 @@ class Target {
 /// An empty selector is the calling thread's CUDA device.
 [[nodiscard]] std::unique_ptr<Target> make_cuda_target(const std::string& selector);
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

@@ -10,7 +10,7 @@
 #include "core/parse.hpp"
 #include "recording/producers/host/host_events.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 namespace {
 
 struct Tree {
@@ -84,4 +84,4 @@ void MemorySampler::sample(std::uint64_t root_pid) {
   stream_.append({.track = {.source = source_}, .events = events});
 }
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

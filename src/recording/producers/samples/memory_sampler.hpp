@@ -5,7 +5,7 @@
 
 #include "trace/format/writer.hpp"
 
-namespace accelscope::timeline {
+namespace accelscope::recording {
 
 /// Writes the memory of every device, and of one process tree, to a trace as gauges.
 /// A figure that is unknown gets no gauge.
@@ -26,4 +26,4 @@ class MemorySampler {
   std::map<std::string, std::uint64_t> peaks_;
 };
 
-}  // namespace accelscope::timeline
+}  // namespace accelscope::recording

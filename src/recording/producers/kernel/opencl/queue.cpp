@@ -7,7 +7,7 @@
 #include "recording/producers/host/host_events.hpp"
 #include "recording/producers/kernel/opencl/source.hpp"
 
-namespace accelscope::timeline::cl {
+namespace accelscope::recording::cl {
 namespace {
 using namespace opencl;
 
@@ -135,4 +135,4 @@ void Queue::write(const Owned& buffer, std::size_t bytes, const void* from) cons
 
 void Queue::finish() const { check(api_->clFinish(get()), "waiting for the OpenCL queue"); }
 
-}  // namespace accelscope::timeline::cl
+}  // namespace accelscope::recording::cl

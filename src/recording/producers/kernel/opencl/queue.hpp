@@ -6,7 +6,7 @@
 #include "drivers/opencl.hpp"
 #include "trace/format/writer.hpp"
 
-namespace accelscope::timeline::cl {
+namespace accelscope::recording::cl {
 
 using opencl::Handle;
 using Owned = std::shared_ptr<void>;
@@ -61,4 +61,4 @@ class Queue {
   trace::Source source_;
 };
 
-}  // namespace accelscope::timeline::cl
+}  // namespace accelscope::recording::cl

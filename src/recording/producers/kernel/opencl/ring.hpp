@@ -4,7 +4,7 @@
 #include <cstdint>
 
 // The memory that OpenCL kernels share with the host. recorder.cl has the same layout.
-namespace accelscope::timeline::cl {
+namespace accelscope::recording::cl {
 
 struct Packet {
   std::uint32_t ticket;
@@ -37,4 +37,4 @@ struct Ring {
 
 static_assert(sizeof(Packet) == 256 && sizeof(Ring) == 256);
 
-}  // namespace accelscope::timeline::cl
+}  // namespace accelscope::recording::cl

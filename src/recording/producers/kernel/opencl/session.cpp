@@ -14,7 +14,7 @@
 #include "recording/producers/kernel/records.hpp"
 
 namespace accelscope {
-using namespace timeline;
+using namespace recording;
 
 class OpenClSession::State {
  public:

@@ -11,7 +11,7 @@ namespace accelscope::embedded {
 std::string_view opencl_recorder();
 }
 
-namespace accelscope::timeline::cl {
+namespace accelscope::recording::cl {
 namespace {
 
 constexpr std::string_view kMacro = "ACCELSCOPE_NAME";
@@ -72,4 +72,4 @@ std::string prepared_name(std::uint32_t number) {
   return number < names.size() ? names[number] : fmt::format("(unknown name {})", number);
 }
 
-}  // namespace accelscope::timeline::cl
+}  // namespace accelscope::recording::cl

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace accelscope::timeline::cl {
+namespace accelscope::recording::cl {
 
 /// recorder.cl and then `source`, in which each ACCELSCOPE_NAME("text") has become a number.
 [[nodiscard]] std::string prepare_source(std::string_view source);
@@ -12,4 +12,4 @@ namespace accelscope::timeline::cl {
 /// The text of a number given out above.
 [[nodiscard]] std::string prepared_name(std::uint32_t number);
 
-}  // namespace accelscope::timeline::cl
+}  // namespace accelscope::recording::cl
