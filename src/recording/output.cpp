@@ -81,10 +81,12 @@ void Output::save(const std::filesystem::path& path) {
   file.commit();
 }
 
-void Output::finish(std::uint32_t source, std::uint64_t untracked_drops) {
-  if (!writer_) return;
-  writer_->add_dropped(source, untracked_drops);
-  writer_->finish();
+void Output::add_dropped(std::uint32_t source, std::uint64_t count) {
+  if (writer_) writer_->add_dropped(source, count);
+}
+
+void Output::finish() {
+  if (writer_) writer_->finish();
 }
 
 SessionStats Output::with_file(SessionStats received) const {

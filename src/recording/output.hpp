@@ -34,6 +34,8 @@ class Output {
 
   std::uint32_t add_source(const trace::Source& source);
   void add_clock_sync(std::uint32_t source, const trace::ClockSync& sync);
+  /// Lost events that belong to no known track.
+  void add_dropped(std::uint32_t source, std::uint64_t count);
   void warn(std::string_view text);
   /// Says in the file that events are missing, and why.
   void mark_incomplete(std::string_view reason);
@@ -48,7 +50,7 @@ class Output {
   /// Writes the history.
   void save(const std::filesystem::path& path);
   /// Ends the file. Flush every channel first.
-  void finish(std::uint32_t source, std::uint64_t untracked_drops);
+  void finish();
   /// Adds the file's size, and counts what a failed write lost as dropped.
   [[nodiscard]] SessionStats with_file(SessionStats received) const;
 

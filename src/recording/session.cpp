@@ -1,9 +1,30 @@
 #include "accelscope/session.hpp"
 
 #include "core/fail.hpp"
+#include "core/text.hpp"
+#include "recording/options.hpp"
 #include "recording/session_core.hpp"
 
 namespace accelscope {
+namespace recording {
+namespace {
+
+std::unique_ptr<Target> checked_target(const SessionOptions& options) {
+  validate(options);
+  return lowercase(trim(options.device)) == "host" ? make_cpu_target()
+                                                   : make_cuda_target(options.device);
+}
+
+}  // namespace
+
+SessionCore::SessionCore(const SessionOptions& options, const Overrides& overrides)
+    : SessionCore(checked_target(options), options, overrides) {}
+
+SessionCore::SessionCore(std::unique_ptr<Target> target, const SessionOptions& options,
+                         const Overrides& overrides)
+    : Recording(options), kernels_(add<KernelEvents>(std::move(target), options, overrides)) {}
+
+}  // namespace recording
 
 Session::Session(const SessionOptions& options)
     : core_(std::make_shared<recording::SessionCore>(options)) {}
@@ -13,11 +34,16 @@ recording::SessionCore& Session::core() const {
   return *core_;
 }
 
-Timeline Session::timeline() const { return core().timeline(); }
-Timeline Session::launch(std::string_view name) { return core().launch(name); }
-void Session::begin(std::string_view name) { core().record_on_host(EventKind::begin, name); }
-void Session::end(std::string_view name) { core().record_on_host(EventKind::end, name); }
-void Session::instant(std::string_view name) { core().record_on_host(EventKind::instant, name); }
+Timeline Session::timeline() const { return core().kernels().timeline(); }
+Timeline Session::launch(std::string_view name) {
+  if (!core().is_on()) return timeline();
+  const std::uint64_t flow = core().output().new_flow();
+  core().host().record(EventKind::launch, name, flow);
+  return {timeline().handle | flow << protocol::kFlowShift};
+}
+void Session::begin(std::string_view name) { core().host().record(EventKind::begin, name); }
+void Session::end(std::string_view name) { core().host().record(EventKind::end, name); }
+void Session::instant(std::string_view name) { core().host().record(EventKind::instant, name); }
 void Session::pause() { core().set_paused(true); }
 void Session::resume() { core().set_paused(false); }
 void Session::flush() { core().flush(); }

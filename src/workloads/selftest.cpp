@@ -90,10 +90,10 @@ SelftestResult run_selftest(const Runner& runner, SessionOptions options, std::u
   if (program) program->launch("numbered", 1, 32, Timeline{}, u64{0});  // Loads the kernel.
   const Clock::time_point start = Clock::now();
   if (program)
-    program->launch("numbered", program->sm_count(), warps_per_block * 32, session.timeline(),
-                    u64{events});
+    program->launch("numbered", program->sm_count(), warps_per_block * 32,
+                    session.kernels().timeline(), u64{events});
   std::future<Clock::time_point> finished = std::async(std::launch::async, [&] {
-    if (!program) record_on_cpu(session.timeline(), events);
+    if (!program) record_on_cpu(session.kernels().timeline(), events);
     session.flush();
     return Clock::now();
   });

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "recording/output.hpp"
+#include "recording/periodic.hpp"
+#include "recording/producer.hpp"
 
 namespace accelscope::recording {
 
@@ -12,14 +14,17 @@ namespace accelscope::recording {
 [[nodiscard]] std::int64_t host_time_ns();
 
 /// Events of host threads. Thread-safe; it does nothing where nothing is kept.
-class HostEvents {
+class HostEvents final : public Producer {
  public:
   explicit HostEvents(Output& output) : output_(output) {}
 
   void record(EventKind kind, std::string_view name, std::uint64_t value = 0);
-  void flush();
+
+  void set_paused(bool paused) override { paused_ = paused; }
+  void flush() override;
   /// Flushes, and ignores later events.
-  void close();
+  void close() override;
+  void catch_up() override { flush(); }
 
  private:
   void append_pending();
@@ -31,6 +36,8 @@ class HostEvents {
   std::map<std::uint64_t, std::vector<Event>> pending_;  // By thread.
   std::size_t pending_count_ = 0;
   bool closed_ = false;
+  std::atomic<bool> paused_ = false;
+  std::optional<Periodic> flusher_;
 };
 
 }  // namespace accelscope::recording

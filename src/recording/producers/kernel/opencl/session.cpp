@@ -95,7 +95,8 @@ class OpenClSession::State {
     }
     const cl::Ring& ring = streams_ ? shared_ring() : ring_;
     stats_.dropped = std::uint64_t{ring.dropped_high} << 32 | ring.dropped_low;
-    output_->finish(source_, stats_.dropped - std::min(tracked_drops_, stats_.dropped));
+    output_->add_dropped(source_, stats_.dropped - std::min(tracked_drops_, stats_.dropped));
+    output_->finish();
     if (failure || failure_) std::rethrow_exception(failure ? failure : failure_);
     return output_->with_file(stats_);
   }

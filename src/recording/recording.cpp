@@ -1,0 +1,78 @@
+#include "recording/recording.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "core/log.hpp"
+
+namespace accelscope::recording {
+
+Recording::Recording(const SessionOptions& options)
+    : process_(getpid()), output_(std::make_unique<Output>(options)), host_(&add<HostEvents>()) {}
+
+Recording::~Recording() {
+  if (getpid() != process_) {
+    // A forked child has none of the threads, and must leave its parent's file alone.
+    for (auto& producer : producers_) std::ignore = producer.release();
+    std::ignore = output_.release();
+    return;
+  }
+  try {
+    close();
+  } catch (const std::exception& error) {
+    log::warn("closing the session: {}", error.what());
+  }
+}
+
+void Recording::require_open() const {
+  if (closed_) fail(ErrorCode::bad_input, "the session is closed");
+  if (getpid() != process_)
+    fail(ErrorCode::bad_input, "the session belongs to the parent of this forked process");
+}
+
+void Recording::set_paused(bool paused) {
+  const std::lock_guard lock(control_mutex_);
+  require_open();
+  for (const auto& producer : producers_) producer->set_paused(paused);
+  on_ = !paused;
+}
+
+// The host's events come last here and in `close`, since other producers wait for their device.
+void Recording::flush() {
+  const std::lock_guard lock(control_mutex_);
+  require_open();
+  std::for_each(producers_.rbegin(), producers_.rend(), std::mem_fn(&Producer::flush));
+}
+
+void Recording::save(const std::filesystem::path& path) {
+  for (const auto& producer : producers_) producer->catch_up();
+  output_->save(path);
+}
+
+SessionStats Recording::close() {
+  if (getpid() != process_) return stats();
+  const std::lock_guard lock(control_mutex_);
+  if (closed_.exchange(true)) return stats();
+  std::exception_ptr failure;
+  std::for_each(producers_.rbegin(), producers_.rend(), [&](const auto& producer) {
+    try {
+      producer->close();
+    } catch (...) {
+      if (!failure) failure = std::current_exception();
+    }
+  });
+  on_ = false;
+  output_->finish();
+  if (failure) std::rethrow_exception(failure);
+  return stats();
+}
+
+SessionStats Recording::stats() const {
+  SessionStats total;
+  for (const auto& producer : producers_) total += producer->stats();
+  return output_->with_file(total);
+}
+
+}  // namespace accelscope::recording
