@@ -14,7 +14,10 @@ chips:
     pci: {physical: ["8086:0bd9", "8086:0bda", "8086:0bdb"]}
     compute_units: 56
     memory: {type: HBM2e, size: 48GiB, bus_width_bits: 3072, bandwidth_gb_s: 1228.8}
-    sources: [pci, wiki]
+    tflops: {fp32: 22.2}
+    power_w: 300
+    host_link: PCIe 5.0 x16
+    sources: [pci, wiki, tpu]
 
   - chip: max1350
     name: Intel Data Center GPU Max 1350
@@ -26,7 +29,10 @@ chips:
     caches: {l2: 408MiB}
     memory: {type: HBM2e, size: 96GiB, bus_width_bits: 6144, bandwidth_gb_s: 2457.6}
     compute_partitions: {COMPOSITE: 1, FLAT: 2}
-    sources: [pci, wiki]
+    tflops: {fp32: 44.4}
+    power_w: 450
+    host_link: PCIe 5.0 x16
+    sources: [pci, wiki, tpu]
 
   - chip: max1550
     name: Intel Data Center GPU Max 1550
@@ -38,7 +44,10 @@ chips:
     caches: {l2: 408MiB}
     memory: {type: HBM2e, size: 128GiB, bus_width_bits: 8192, bandwidth_gb_s: 3276.8}
     compute_partitions: {COMPOSITE: 1, FLAT: 2}
-    sources: [pci, wiki]
+    tflops: {fp32: 52.4}
+    power_w: 600
+    host_link: PCIe 5.0 x16
+    sources: [pci, wiki, tpu]
 
   - chip: flex140
     name: Intel Data Center GPU Flex 140
@@ -59,6 +68,9 @@ chips:
     compute_units: 32
     caches: {l2: 16MiB}
     memory: {type: GDDR6, size: 16GiB, bus_width_bits: 256}
+    tflops: {fp32: 16.8}
+    power_w: 150
+    host_link: PCIe 4.0 x16
     sources: [pci, tpu]
 
   - chip: arc-a310
@@ -79,7 +91,10 @@ chips:
     pci: {physical: ["8086:56a5"]}
     compute_units: 8
     memory: {type: GDDR6, size: 6GiB, bus_width_bits: 96, bandwidth_gb_s: 186}
-    sources: [pci, wiki]
+    tflops: {fp32: 4.2}
+    power_w: 75
+    host_link: PCIe 4.0 x8
+    sources: [pci, wiki, tpu]
 
   - chip: arc-a580
     name: Intel Arc A580
@@ -89,7 +104,10 @@ chips:
     pci: {physical: ["8086:56a2"]}
     compute_units: 24
     memory: {type: GDDR6, size: 8GiB, bus_width_bits: 256, bandwidth_gb_s: 512}
-    sources: [pci, wiki]
+    tflops: {fp32: 12.3}
+    power_w: 175
+    host_link: PCIe 4.0 x16
+    sources: [pci, wiki, tpu]
 
   - chip: arc-a750
     name: Intel Arc A750
@@ -99,7 +117,10 @@ chips:
     pci: {physical: ["8086:56a1"]}
     compute_units: 28
     memory: {type: GDDR6, size: 8GiB, bus_width_bits: 256, bandwidth_gb_s: 512}
-    sources: [pci, wiki]
+    tflops: {fp32: 17.2}
+    power_w: 225
+    host_link: PCIe 4.0 x16
+    sources: [pci, wiki, tpu]
 
   - chip: arc-a770-8gb
     name: Intel Arc A770 8GB
@@ -119,7 +140,10 @@ chips:
     pci: {shared: ["8086:56a0"]}
     compute_units: 32
     memory: {type: GDDR6, size: 16GiB, bus_width_bits: 256, bandwidth_gb_s: 560}
-    sources: [pci, wiki]
+    tflops: {fp32: 19.7}
+    power_w: 225
+    host_link: PCIe 4.0 x16
+    sources: [pci, wiki, tpu]
 
   - chip: arc-b570
     name: Intel Arc B570
@@ -129,6 +153,9 @@ chips:
     pci: {physical: ["8086:e20c"]}
     compute_units: 18
     memory: {type: GDDR6, size: 10GiB, bus_width_bits: 160, bandwidth_gb_s: 380}
+    tflops: {fp32: 11.5}
+    power_w: 150
+    host_link: PCIe 4.0 x8
     sources: [pci, tpu]
 
   - chip: arc-b580
@@ -140,6 +167,57 @@ chips:
     compute_units: 20
     caches: {l2: 18MiB}
     memory: {type: GDDR6, size: 12GiB, bus_width_bits: 192, bandwidth_gb_s: 456}
+    tflops: {fp32: 13.7}
+    power_w: 190
+    host_link: PCIe 4.0 x8
+    sources: [pci, tpu]
+
+  - chip: arc-pro-a50
+    name: Intel Arc Pro A40/A50
+    aliases: [arc-pro-a40]
+    series: arc-pro
+    architecture: Xe-HPG
+    pci: {physical: ["8086:56b1"]}
+    compute_units: 8
+    memory: {type: GDDR6, size: 6GiB, bus_width_bits: 96, bandwidth_gb_s: 192}
+    sources: [pci, tpu]
+
+  - chip: arc-pro-a60
+    name: Intel Arc Pro A60
+    series: arc-pro
+    architecture: Xe-HPG
+    pci: {physical: ["8086:56b3"]}
+    compute_units: 16
+    memory: {type: GDDR6, size: 12GiB, bus_width_bits: 192, bandwidth_gb_s: 384}
+    tflops: {fp32: 8.4}
+    power_w: 130
+    host_link: PCIe 4.0 x16
+    sources: [pci, tpu]
+
+  - chip: arc-pro-b50
+    name: Intel Arc Pro B50
+    aliases: [b50]
+    series: arc-pro
+    architecture: Xe2-HPG
+    pci: {physical: ["8086:e212"]}
+    compute_units: 16
+    memory: {type: GDDR6, size: 16GiB, bus_width_bits: 128, bandwidth_gb_s: 224}
+    tflops: {fp32: 10.7}
+    power_w: 70
+    host_link: PCIe 5.0 x8
+    sources: [pci, tpu]
+
+  - chip: arc-pro-b60
+    name: Intel Arc Pro B60
+    aliases: [b60]
+    series: arc-pro
+    architecture: Xe2-HPG
+    pci: {physical: ["8086:e211"]}
+    compute_units: 20
+    memory: {type: GDDR6, size: 24GiB, bus_width_bits: 192, bandwidth_gb_s: 456}
+    tflops: {fp32: 12.3}
+    power_w: 200
+    host_link: PCIe 5.0 x8
     sources: [pci, tpu]
 
   - chip: meteor-lake
