@@ -20,6 +20,7 @@ if(NOT CMAKE_CROSSCOMPILING)
   accelscope_install_printed(completion accelscope ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 endif()
 install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY deploy DESTINATION ${CMAKE_INSTALL_DATADIR}/accelscope)
 
 # The static library needs these. The system's are named in place, and fetched ones are installed
 # beside it, which is why the package is written here and not by install(EXPORT).

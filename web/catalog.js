@@ -18,6 +18,11 @@ const CHIP_DETAILS = [
   numberColumn("Stacks", (chip) => chip.memory.stacks),
   numberColumn("Memory clock", (chip) => chip.memory.clock_mhz, withUnit("MHz")),
   numberColumn("Bus width", (chip) => chip.memory.bus_width_bits, withUnit("bits")),
+  textColumn("Peak TFLOPS", (chip) => listed(chip.arithmetic, (peak) => `${peak.type} ${peak.operations_per_second / 1e12}`)),
+  numberColumn("Power", (chip) => chip.power_watts, withUnit("W")),
+  textColumn("Host link", (chip) => chip.host_link),
+  textColumn("Fabric", (chip) => chip.fabric),
+  numberColumn("Fabric, each way", (chip) => chip.fabric_bytes_per_second, bandwidth),
   textColumn("Caches", (chip) => listed(chip.caches, (cache) => `${cache.name} ${bytes(cache.bytes)}`)),
   textColumn("PCI ids", (chip) => listed([...chip.physical_ids, ...chip.shared_ids], String)),
 ];

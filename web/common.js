@@ -69,6 +69,15 @@ const facts = (pairs) => h("dl", {},
 const deviceTitle = (device) =>
   [device.id, " ", faint(device.name ?? "unknown model"), device.simulated && loudTag("simulated")];
 
+const brokenBackends = (backends) => backends.filter(({ state }) => state !== "ok" && state !== "absent").map((backend) =>
+  h("p", { class: "bad" }, `${backend.name}: ${backend.state}: ${backend.detail}. ${backend.advice}`));
+
+function keepScrolling(view, redraw) {
+  const scrolled = [...view.querySelectorAll(".scroll")].map((box) => [box.scrollLeft, box.scrollTop]);
+  redraw();
+  view.querySelectorAll(".scroll").forEach((box, index) => box.scrollTo(...(scrolled[index] ?? [0, 0])));
+}
+
 // A column is {title, cell, key, right}. One with a key sorts.
 function table(label, columns, rows, most = 500) {
   const body = h("tbody");

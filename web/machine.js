@@ -81,8 +81,7 @@ function showMachine(view) {
   const recorded = recordedDevices(machine);
   fill(view, card("Topology", drawTopology(machine),
       machine.devices.length === 0 && note("No accelerator was found. ", code("accelscope doctor"), " says why, and ", code("-i sim:mi300x"), " simulates one."),
-      machine.backends.filter((backend) => backend.state !== "ok" && backend.state !== "absent").map((backend) =>
-        h("p", { class: "bad" }, `${backend.name}: ${backend.state}: ${backend.detail}. ${backend.advice}`))),
+      brokenBackends(machine.backends)),
     cards(machine.devices),
     recorded.length > 0 && [h("h2", {}, `Recorded in the trace, on ${data.trace.summary.host ?? "an unknown host"}`), cards(recorded)]);
 }

@@ -1,10 +1,10 @@
 // Chooses the view and the theme, and keeps a served page fresh.
-const VIEWS = { machine: showMachine, memory: showMemory, timeline: showTimeline, catalog: showCatalog };
+const VIEWS = { overview: showOverview, machine: showMachine, memory: showMemory, timeline: showTimeline, catalog: showCatalog };
 const statusLine = document.getElementById("status");
 
 function currentView() {
   const name = location.hash.slice(1);
-  return Object.hasOwn(VIEWS, name) ? name : data.trace ? "timeline" : "machine";
+  return Object.hasOwn(VIEWS, name) ? name : data.trace ? "timeline" : data.poll_ms > 0 ? "overview" : "machine";
 }
 
 function show() {
@@ -19,7 +19,7 @@ function show() {
 
 function takeIn(machine) {
   data.machine = machine;
-  rememberMemory(machine);
+  remember(machine);
   fill(statusLine, machine.host.name, machine.host.name && " · ", data.poll_ms > 0 && "live · ", new Date(machine.unix_time_ms).toLocaleString());
 }
 
@@ -29,9 +29,17 @@ async function fetchJson(url) {
   return response.json();
 }
 
+let lastPoll = 0;
+
 async function poll() {
   try {
-    takeIn(await fetchJson("api/v1/system"));
+    const machine = await fetchJson("page/machine");
+    takeIn(machine);
+    // The server's history covers the time before the page opened, and any that it slept through.
+    if (Date.now() - lastPoll > 3 * Math.max(data.poll_ms, 250)) {
+      for (const [id, history] of Object.entries(await fetchJson("page/history"))) histories.set(id, history);
+    }
+    lastPoll = Date.now();
     if (currentView() !== "timeline" && getSelection().isCollapsed) show();
   } catch (error) {
     fill(statusLine, h("span", { class: "bad" }, `Out of date: ${error.message}`));
@@ -53,4 +61,4 @@ document.title = `${data.trace?.file ?? data.machine.host.name ?? "machine"} · 
 setTheme(prefersDark.matches);
 takeIn(data.machine);
 show();
-if (data.poll_ms > 0) setTimeout(poll, data.poll_ms);
+if (data.poll_ms > 0) poll();

@@ -1,22 +1,4 @@
 // What each device's memory holds, and where each figure comes from.
-const HISTORY_LENGTH = 300;
-const memoryHistory = new Map();
-
-function rememberMemory(machine) {
-  for (const { id, memory } of [...machine.devices, machine.host]) {
-    const share = known(memory.free_bytes) && memory.total_bytes ? 1 - memory.free_bytes / memory.total_bytes : null;
-    memoryHistory.set(id, [...(memoryHistory.get(id) ?? []), share].slice(-HISTORY_LENGTH));
-  }
-}
-
-function drawHistory(id) {
-  const shares = memoryHistory.get(id) ?? [];
-  const points = shares.map((share, index) => !known(share) ? "" :
-    `${known(shares[index - 1]) ? "L" : "M"}${HISTORY_LENGTH - shares.length + index} ${38 - 36 * share}h1`);
-  return svg("svg", { class: "history", role: "img", "aria-label": "Memory in use over time", viewBox: `0 0 ${HISTORY_LENGTH} 40`, preserveAspectRatio: "none" },
-    svg("path", { d: points.join("") }));
-}
-
 function memoryShares(device) {
   const { memory } = device;
   const split = known(memory.unattributed_bytes);
@@ -46,7 +28,7 @@ function memoryCard(device) {
   const processes = [device, ...device.partitions].flatMap((on) => (on.processes ?? []).map((process, index) => ({ on, process, index })));
   const ofProcess = (key, format) => ({ on, index }) => reading(on, `processes.${index}.${key}`, format);
   return card([deviceTitle(device), device.memory.unified && h("span", { class: "tag" }, "shares the host's memory")],
-    drawBar(device), data.poll_ms > 0 && drawHistory(device.id),
+    drawBar(device), data.poll_ms > 0 && drawHistory(device.id, "Memory in use over time", "memory"),
     facts([fact("Total", "memory.total_bytes", bytes), fact("Free", "memory.free_bytes", bytes),
       fact("Used", "memory.used_bytes", bytes), fact("Reserved", "memory.reserved_bytes", bytes),
       fact("Unattributed", "memory.unattributed_bytes", bytes), fact("Type", "memory.type"),
@@ -55,7 +37,8 @@ function memoryCard(device) {
       fact("Power", "power_watts", withUnit("W")), fact("Temperature", "temperature_celsius", withUnit("°C")),
       fact("Processes", "processes", (list) => list.length)]),
     section("Processes", processes, [["PID", ({ process }) => process.pid], ["On", ({ on }) => on.id],
-      ["Memory", ofProcess("memory_bytes", bytes)], ["Name", ofProcess("name")]]),
+      ["Memory", ofProcess("memory_bytes", bytes)], ["Name", ofProcess("name")],
+      ["Owner", ({ process }) => [process.user, workloadOf(process)].filter(known).join(", ")]]),
     section("Partitions", device.partitions, [["Id", (one) => one.id], ["Total", (one) => reading(one, "memory.total_bytes", bytes)],
       ["Free", (one) => bytes(one.memory.free_bytes)], ["", (one) => drawBar(one, true)]]),
     device.partitions.filter((one) => (one.memory.shared_pool ?? one.id) !== one.id)
@@ -69,7 +52,5 @@ function memoryCard(device) {
 
 function showMemory(view) {
   const { devices, host } = data.machine;
-  const scrolled = [...view.querySelectorAll(".scroll")].map((box) => [box.scrollLeft, box.scrollTop]);
-  fill(view, h("div", { class: "cards" }, [...devices.filter(({ id }) => id !== "host"), host].map(memoryCard)));
-  view.querySelectorAll(".scroll").forEach((box, index) => box.scrollTo(...(scrolled[index] ?? [0, 0])));
+  keepScrolling(view, () => fill(view, h("div", { class: "cards" }, [...devices.filter(({ id }) => id !== "host"), host].map(memoryCard))));
 }

@@ -131,6 +131,34 @@ void write_cards(const test::TempDir& root, int cards) {
   }
 }
 
+// Each is in a Slurm job of its own.
+void write_processes(const test::TempDir& root, int processes) {
+  root.write("sys/class/drm/card0/device/uevent",
+             "DRIVER=amdgpu\nPCI_ID=1002:74A1\nPCI_SLOT_NAME=0000:0a:00.0\n");
+  for (int pid = 1; pid <= processes; ++pid) {
+    const std::string folder = fmt::format("proc/{}/", pid);
+    root.write(folder + "comm", "python\n");
+    root.write(folder + "cmdline", "python train.py");
+    root.write(folder + "status", fmt::format("Uid:\t{}\n", 1000 + pid % 50));
+    root.write(folder + "cgroup", fmt::format("0::/system.slice/slurmstepd.scope/job_{}\n", pid));
+    root.write(
+        folder + "fdinfo/3",
+        fmt::format("drm-pdev:\t0000:0a:00.0\ndrm-client-id:\t{0}\ndrm-memory-vram:\t{0} KiB\n",
+                    pid));
+  }
+}
+
+void many_processes() {
+  const test::TempDir few;
+  const test::TempDir many;
+  write_processes(few, 200);
+  write_processes(many, 2000);
+  const auto read = [](const test::TempDir& root) {
+    return ours({"info", "--with-users", "--health", "--json", "--root", root.path()});
+  };
+  compare("info on 2,000 owned processes / on 200", 11, 10, read(many), read(few));
+}
+
 void against_cat(const fs::path& root) {
   std::vector<std::string> cat{"cat"};
   for (const auto& entry : fs::recursive_directory_iterator(root)) {
@@ -168,5 +196,6 @@ int main(int argc, char** argv) {
   write_cards(large, 80);
   compare("info on 320 partitions / on 32", 11, 10, ours({"info", "--root", large.path()}),
           ours({"info", "--root", small.path()}));
+  many_processes();
   copy_bandwidth();
 }

@@ -1,4 +1,4 @@
-"""Measures `top` and `serve` beside `nvidia-smi -l 1`, then 200 clients on /metrics.
+"""Measures `top` and `serve` beside nvitop and `nvidia-smi -l 1`, then 200 clients on /metrics.
 
 Usage: monitors.py [BUILD [SECONDS [INTERVAL]]]
 """
@@ -6,6 +6,7 @@ Usage: monitors.py [BUILD [SECONDS [INTERVAL]]]
 import contextlib
 import ctypes
 import http.client
+import importlib.util
 import os
 import pty
 import shutil
@@ -57,7 +58,7 @@ def scrape(port: int) -> bool:
 
 def watch(pids: dict[str, int], port: int, seconds: int) -> None:
     driver = driver_mib()
-    time.sleep(2)
+    time.sleep(4)
     start = {name: (cpu_seconds(pid), resident_mib(pid)) for name, pid in pids.items()}
     for _ in range(seconds):
         if not scrape(port):
@@ -65,7 +66,7 @@ def watch(pids: dict[str, int], port: int, seconds: int) -> None:
         time.sleep(1)
     cpu = {name: (cpu_seconds(pid) - start[name][0]) / seconds for name, pid in pids.items()}
     for name, pid in pids.items():
-        ratio = f" ({cpu[name] / cpu['nvidia-smi']:.2f} times)" if cpu.get("nvidia-smi") else ""
+        ratio = f" ({cpu[name] / cpu['nvitop']:.2f} times nvitop's)" if cpu.get("nvitop") else ""
         print(
             f"{name}: {cpu[name] * 1000:.2f} ms of processor a second{ratio}; resident "
             f"{start[name][1]:.1f} MiB, then {resident_mib(pid):.1f}, of which NVML {driver:.1f}"
@@ -80,15 +81,20 @@ def main(build: str = "build", seconds: str = "12", interval: str = "1") -> None
     env = os.environ | {"TERM": "xterm"}
     pace = ["--interval", interval]
     running = {
-        "serve": subprocess.Popen([command, "serve", "--port", "0", *pace], stdout=subprocess.PIPE),
+        "serve": subprocess.Popen(
+            [command, "serve", "--port", "0", "--with-users", *pace], stdout=subprocess.PIPE
+        ),
         "top": subprocess.Popen([command, "top", *pace], stdin=inside, stdout=inside, env=env),
     }
     try:
         if shutil.which("nvidia-smi"):
             peer = ["nvidia-smi", "-l", "1"]
             running["nvidia-smi"] = subprocess.Popen(peer, stdout=subprocess.DEVNULL)
+        if shutil.which("nvidia-smi") and importlib.util.find_spec("nvitop"):
+            peer = [sys.executable, "-m", "nvitop", "--monitor", "compact", *pace]
+            running["nvitop"] = subprocess.Popen(peer, stdin=inside, stdout=inside, env=env)
         else:
-            print("skipped the baseline: nvidia-smi is not installed")
+            print("skipped the baseline, which needs an NVIDIA GPU and `pip install nvitop`")
         assert running["serve"].stdout is not None
         port = int(running["serve"].stdout.readline().strip(b"/\n").rsplit(b":", 1)[1])
         watch({name: process.pid for name, process in running.items()}, port, int(seconds))

@@ -32,6 +32,12 @@ struct ChipCache {
   std::uint64_t bytes = 0;
 };
 
+/// The published peak for one data type, without sparsity, on matrix units where they take it.
+struct ChipArithmetic {
+  std::string type;  ///< "fp64", "bf16", "int8".
+  std::uint64_t operations_per_second = 0;
+};
+
 struct ChipMemory {
   std::string type;
   bool unified = false;  ///< Shared with the host.
@@ -41,6 +47,9 @@ struct ChipMemory {
   std::optional<std::uint64_t> bus_width_bits;
   std::optional<std::uint64_t> transfers_per_clock;
   std::optional<std::uint64_t> published_bytes_per_second;
+  /// What a real one's driver reported.
+  std::optional<std::uint64_t> measured_total_bytes;
+  std::optional<std::uint64_t> measured_reserved_bytes;
 };
 
 /// The facts about one model, as one PCI function. An empty or absent one is not confirmed.
@@ -64,6 +73,11 @@ struct Chip {
   std::vector<MemoryMode> memory_modes;
   std::vector<MigProfile> mig_profiles;
   std::vector<std::string> sources;
+  std::vector<ChipArithmetic> arithmetic;
+  std::optional<std::uint64_t> power_watts;              ///< The board's rating.
+  std::string host_link;                                 ///< "PCIe 5.0 x16".
+  std::string fabric;                                    ///< What joins it to others: "NVLink 4".
+  std::optional<std::uint64_t> fabric_bytes_per_second;  ///< All links, in one direction.
 };
 
 /// The built-in chips, and any that files add or override. Const calls are thread-safe.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "accelscope/catalog.hpp"
+#include "accelscope/health.hpp"
 #include "accelscope/reading.hpp"
 
 // Plain values that describe a machine at one moment. Snapshots store them and views draw them.
@@ -45,6 +46,12 @@ struct Process {
   Count memory_bytes;
   Text user;
   Text command;
+  Text job;        ///< Slurm's.
+  Text container;  ///< Its id, or an LXC container's name.
+  Text pod_uid;
+  Text pod;
+  Text pod_namespace;
+  Reading<double> utilization_percent;
 };
 
 struct Link {
@@ -78,6 +85,14 @@ struct DeviceInfo {
   Reading<std::vector<Process>> processes;
   Reading<std::vector<Link>> links;
   std::vector<DeviceInfo> partitions;
+  Text driver_version;
+  Text compute_mode;        ///< "shared", "exclusive" (one process at a time) or "prohibited".
+  Reading<bool> held_idle;  ///< Processes hold it, and it does no work.
+  Count clock_mhz;          ///< The compute units' clock now.
+  Count max_clock_mhz;
+  Count memory_clock_mhz;
+  Words throttle_reasons;  ///< What holds the clock down now: "power cap", "thermal", ...
+  Health health;
 };
 
 struct NumaNode {
@@ -110,7 +125,10 @@ struct Query {
   bool details = true;  ///< Chip, modes, clock, bus width, bandwidth, NUMA node and links.
   bool sensors = true;  ///< Utilisation, temperature and power.
   bool processes = true;
-  bool process_owners = false;  ///< User names and command lines.
+  bool process_owners = false;  ///< Users, command lines, jobs, containers and pods.
+  bool clocks = false;          ///< The clocks now, and why they are held down.
+  bool health = false;          ///< `DeviceInfo::health`. It reads the clocks too.
+  bool process_utilization = false;
 
   [[nodiscard]] static constexpr Query memory_only() { return {false, false, false, false}; }
 };

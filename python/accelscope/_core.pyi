@@ -44,6 +44,13 @@ class ChipCache:
     @property
     def bytes(self) -> int: ...
 
+class ChipArithmetic:
+    @property
+    def type(self) -> str: ...
+
+    @property
+    def operations_per_second(self) -> int: ...
+
 class ChipMemory:
     @property
     def type(self) -> str: ...
@@ -68,6 +75,12 @@ class ChipMemory:
 
     @property
     def published_bytes_per_second(self) -> int | None: ...
+
+    @property
+    def measured_total_bytes(self) -> int | None: ...
+
+    @property
+    def measured_reserved_bytes(self) -> int | None: ...
 
 class Chip:
     """The facts about one model. An empty one is not confirmed."""
@@ -125,6 +138,21 @@ class Chip:
 
     @property
     def mig_profiles(self) -> list[MigProfile]: ...
+
+    @property
+    def arithmetic(self) -> list[ChipArithmetic]: ...
+
+    @property
+    def power_watts(self) -> int | None: ...
+
+    @property
+    def host_link(self) -> str: ...
+
+    @property
+    def fabric(self) -> str: ...
+
+    @property
+    def fabric_bytes_per_second(self) -> int | None: ...
 
     @property
     def sources(self) -> list[str]: ...
@@ -219,6 +247,127 @@ class Memory(MemoryFigures):
     @property
     def shared_pool(self) -> str: ...
 
+class DeviceEvent:
+    @property
+    def unix_time_ms(self) -> int: ...
+
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def code(self) -> int: ...
+
+    @property
+    def text(self) -> str: ...
+
+class Health:
+    @property
+    def unknown(self) -> dict[str, str]:
+        """Why each attribute that is None is unknown."""
+
+    @property
+    def sources(self) -> dict[str, str]:
+        """Where each known attribute came from."""
+
+    @property
+    def verdict(self) -> str | None: ...
+
+    @property
+    def reasons(self) -> list[str] | None: ...
+
+    @property
+    def recovery_action(self) -> str | None: ...
+
+    @property
+    def power_limit_watts(self) -> float | None: ...
+
+    @property
+    def energy_joules(self) -> float | None: ...
+
+    @property
+    def memory_temperature_celsius(self) -> float | None: ...
+
+    @property
+    def memory_utilization_percent(self) -> float | None: ...
+
+    @property
+    def encoder_utilization_percent(self) -> float | None: ...
+
+    @property
+    def decoder_utilization_percent(self) -> float | None: ...
+
+    @property
+    def ecc_corrected(self) -> int | None: ...
+
+    @property
+    def ecc_uncorrected(self) -> int | None: ...
+
+    @property
+    def ecc_corrected_lifetime(self) -> int | None: ...
+
+    @property
+    def ecc_uncorrected_lifetime(self) -> int | None: ...
+
+    @property
+    def retired_pages(self) -> int | None: ...
+
+    @property
+    def remapped_rows_corrected(self) -> int | None: ...
+
+    @property
+    def remapped_rows_uncorrected(self) -> int | None: ...
+
+    @property
+    def memory_repair_pending(self) -> bool | None: ...
+
+    @property
+    def memory_repair_failed(self) -> bool | None: ...
+
+    @property
+    def pcie_generation(self) -> int | None: ...
+
+    @property
+    def pcie_max_generation(self) -> int | None: ...
+
+    @property
+    def pcie_width(self) -> int | None: ...
+
+    @property
+    def pcie_max_width(self) -> int | None: ...
+
+    @property
+    def pcie_sent_bytes_per_second(self) -> int | None: ...
+
+    @property
+    def pcie_received_bytes_per_second(self) -> int | None: ...
+
+    @property
+    def pcie_replays(self) -> int | None: ...
+
+    @property
+    def pcie_corrected_errors(self) -> int | None: ...
+
+    @property
+    def pcie_fatal_errors(self) -> int | None: ...
+
+    @property
+    def fabric_links_up(self) -> int | None: ...
+
+    @property
+    def fabric_links_down(self) -> int | None: ...
+
+    @property
+    def fabric_sent_bytes(self) -> int | None: ...
+
+    @property
+    def fabric_received_bytes(self) -> int | None: ...
+
+    @property
+    def fabric_errors(self) -> int | None: ...
+
+    @property
+    def events(self) -> list[DeviceEvent] | None: ...
+
 class Process:
     @property
     def unknown(self) -> dict[str, str]:
@@ -242,6 +391,24 @@ class Process:
 
     @property
     def command(self) -> str | None: ...
+
+    @property
+    def job(self) -> str | None: ...
+
+    @property
+    def container(self) -> str | None: ...
+
+    @property
+    def pod_uid(self) -> str | None: ...
+
+    @property
+    def pod(self) -> str | None: ...
+
+    @property
+    def namespace(self) -> str | None: ...
+
+    @property
+    def utilization_percent(self) -> float | None: ...
 
 class Link:
     @property
@@ -338,6 +505,30 @@ class DeviceInfo:
 
     @property
     def partitions(self) -> list[DeviceInfo]: ...
+
+    @property
+    def driver_version(self) -> str | None: ...
+
+    @property
+    def compute_mode(self) -> str | None: ...
+
+    @property
+    def held_idle(self) -> bool | None: ...
+
+    @property
+    def clock_mhz(self) -> int | None: ...
+
+    @property
+    def max_clock_mhz(self) -> int | None: ...
+
+    @property
+    def memory_clock_mhz(self) -> int | None: ...
+
+    @property
+    def throttle_reasons(self) -> list[str] | None: ...
+
+    @property
+    def health(self) -> Health: ...
 
     def to_json(self) -> str: ...
 
@@ -446,7 +637,7 @@ class Device:
     def memory_bus_width(self) -> int:
         """In bits."""
 
-    def info(self, *, details: bool = True, sensors: bool = True, processes: bool = True, process_owners: bool = False) -> DeviceInfo: ...
+    def info(self, *, details: bool = True, sensors: bool = True, processes: bool = True, process_owners: bool = False, clocks: bool = False, health: bool = False, process_utilization: bool = False) -> DeviceInfo: ...
 
     def partitions(self) -> list[Device]: ...
 
@@ -489,7 +680,7 @@ class System:
 
     def ordinal(self, device: Device, runtime: str) -> int | None: ...
 
-    def read(self, devices: Sequence[accelscope._selector.DeviceLike] | None = None, *, details: bool = True, sensors: bool = True, processes: bool = True, process_owners: bool = False) -> Machine:
+    def read(self, devices: Sequence[accelscope._selector.DeviceLike] | None = None, *, details: bool = True, sensors: bool = True, processes: bool = True, process_owners: bool = False, clocks: bool = False, health: bool = False, process_utilization: bool = False) -> Machine:
         """
         Reads the devices at the same time. One that misses the deadline says so.
         """

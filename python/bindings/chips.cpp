@@ -26,6 +26,9 @@ void bind_parts(nb::module_& module) {
   nb::class_<ChipCache>(module, "ChipCache")
       .def_ro("name", &ChipCache::name)
       .def_ro("bytes", &ChipCache::bytes);
+  nb::class_<ChipArithmetic>(module, "ChipArithmetic")
+      .def_ro("type", &ChipArithmetic::type)
+      .def_ro("operations_per_second", &ChipArithmetic::operations_per_second);
   nb::class_<ChipMemory>(module, "ChipMemory")
       .def_ro("type", &ChipMemory::type)
       .def_ro("unified", &ChipMemory::unified)
@@ -34,7 +37,9 @@ void bind_parts(nb::module_& module) {
       .def_ro("clock_mhz", &ChipMemory::clock_mhz)
       .def_ro("bus_width_bits", &ChipMemory::bus_width_bits)
       .def_ro("transfers_per_clock", &ChipMemory::transfers_per_clock)
-      .def_ro("published_bytes_per_second", &ChipMemory::published_bytes_per_second);
+      .def_ro("published_bytes_per_second", &ChipMemory::published_bytes_per_second)
+      .def_ro("measured_total_bytes", &ChipMemory::measured_total_bytes)
+      .def_ro("measured_reserved_bytes", &ChipMemory::measured_reserved_bytes);
 }
 
 }  // namespace
@@ -60,6 +65,11 @@ void bind_chips(nb::module_& module) {
       .def_ro("compute_modes", &Chip::compute_modes)
       .def_ro("memory_modes", &Chip::memory_modes)
       .def_ro("mig_profiles", &Chip::mig_profiles)
+      .def_ro("arithmetic", &Chip::arithmetic)
+      .def_ro("power_watts", &Chip::power_watts)
+      .def_ro("host_link", &Chip::host_link)
+      .def_ro("fabric", &Chip::fabric)
+      .def_ro("fabric_bytes_per_second", &Chip::fabric_bytes_per_second)
       .def_ro("sources", &Chip::sources)
       .def("__repr__", [](const Chip& chip) { return "<Chip " + chip.key + ">"; });
 

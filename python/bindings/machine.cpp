@@ -63,6 +63,52 @@ void bind_memory(nb::module_& module) {
       .def_ro("shared_pool", &Memory::shared_pool);
 }
 
+void bind_health(nb::module_& module) {
+  nb::class_<DeviceEvent>(module, "DeviceEvent")
+      .def_ro("unix_time_ms", &DeviceEvent::unix_time_ms)
+      .def_ro("kind", &DeviceEvent::kind)
+      .def_ro("code", &DeviceEvent::code)
+      .def_ro("text", &DeviceEvent::text);
+  with_readings<Health>(module, "Health",
+                        [](auto& health, auto visit) {
+                          visit_health(health, visit);
+                          visit(Part::health, "events", health.events);
+                        })
+      .def_ro("verdict", &Health::verdict)
+      .def_ro("reasons", &Health::reasons)
+      .def_ro("recovery_action", &Health::recovery_action)
+      .def_ro("power_limit_watts", &Health::power_limit_watts)
+      .def_ro("energy_joules", &Health::energy_joules)
+      .def_ro("memory_temperature_celsius", &Health::memory_temperature_celsius)
+      .def_ro("memory_utilization_percent", &Health::memory_utilization_percent)
+      .def_ro("encoder_utilization_percent", &Health::encoder_utilization_percent)
+      .def_ro("decoder_utilization_percent", &Health::decoder_utilization_percent)
+      .def_ro("ecc_corrected", &Health::ecc_corrected)
+      .def_ro("ecc_uncorrected", &Health::ecc_uncorrected)
+      .def_ro("ecc_corrected_lifetime", &Health::ecc_corrected_lifetime)
+      .def_ro("ecc_uncorrected_lifetime", &Health::ecc_uncorrected_lifetime)
+      .def_ro("retired_pages", &Health::retired_pages)
+      .def_ro("remapped_rows_corrected", &Health::remapped_rows_corrected)
+      .def_ro("remapped_rows_uncorrected", &Health::remapped_rows_uncorrected)
+      .def_ro("memory_repair_pending", &Health::memory_repair_pending)
+      .def_ro("memory_repair_failed", &Health::memory_repair_failed)
+      .def_ro("pcie_generation", &Health::pcie_generation)
+      .def_ro("pcie_max_generation", &Health::pcie_max_generation)
+      .def_ro("pcie_width", &Health::pcie_width)
+      .def_ro("pcie_max_width", &Health::pcie_max_width)
+      .def_ro("pcie_sent_bytes_per_second", &Health::pcie_sent_bytes_per_second)
+      .def_ro("pcie_received_bytes_per_second", &Health::pcie_received_bytes_per_second)
+      .def_ro("pcie_replays", &Health::pcie_replays)
+      .def_ro("pcie_corrected_errors", &Health::pcie_corrected_errors)
+      .def_ro("pcie_fatal_errors", &Health::pcie_fatal_errors)
+      .def_ro("fabric_links_up", &Health::fabric_links_up)
+      .def_ro("fabric_links_down", &Health::fabric_links_down)
+      .def_ro("fabric_sent_bytes", &Health::fabric_sent_bytes)
+      .def_ro("fabric_received_bytes", &Health::fabric_received_bytes)
+      .def_ro("fabric_errors", &Health::fabric_errors)
+      .def_ro("events", &Health::events);
+}
+
 void bind_device_info(nb::module_& module) {
   with_readings<Process>(module, "Process",
                          [](auto& value, auto visit) { visit_process(value, visit); })
@@ -70,7 +116,13 @@ void bind_device_info(nb::module_& module) {
       .def_ro("name", &Process::name)
       .def_ro("memory_bytes", &Process::memory_bytes)
       .def_ro("user", &Process::user)
-      .def_ro("command", &Process::command);
+      .def_ro("command", &Process::command)
+      .def_ro("job", &Process::job)
+      .def_ro("container", &Process::container)
+      .def_ro("pod_uid", &Process::pod_uid)
+      .def_ro("pod", &Process::pod)
+      .def_ro("namespace", &Process::pod_namespace)
+      .def_ro("utilization_percent", &Process::utilization_percent);
   with_readings<Link>(module, "Link",
                       [](auto& link, auto visit) {
                         visit(Part::details, "bytes_per_second", link.bytes_per_second);
@@ -107,6 +159,14 @@ void bind_device_info(nb::module_& module) {
       .def_ro("processes", &DeviceInfo::processes)
       .def_ro("links", &DeviceInfo::links)
       .def_ro("partitions", &DeviceInfo::partitions)
+      .def_ro("driver_version", &DeviceInfo::driver_version)
+      .def_ro("compute_mode", &DeviceInfo::compute_mode)
+      .def_ro("held_idle", &DeviceInfo::held_idle)
+      .def_ro("clock_mhz", &DeviceInfo::clock_mhz)
+      .def_ro("max_clock_mhz", &DeviceInfo::max_clock_mhz)
+      .def_ro("memory_clock_mhz", &DeviceInfo::memory_clock_mhz)
+      .def_ro("throttle_reasons", &DeviceInfo::throttle_reasons)
+      .def_ro("health", &DeviceInfo::health)
       .def("to_json", &device_json)
       .def("__repr__", [](const DeviceInfo& info) { return "<DeviceInfo " + info.id + ">"; });
 }
@@ -115,6 +175,7 @@ void bind_device_info(nb::module_& module) {
 
 void bind_machine(nb::module_& module) {
   bind_memory(module);
+  bind_health(module);
   bind_device_info(module);
   with_readings<NumaNode>(module, "NumaNode",
                           [](auto& value, auto visit) { visit_numa_node(value, visit); })

@@ -63,11 +63,13 @@ void bind_device(nb::module_& module) {
       .def("memory_bus_width", &Device::memory_bus_width, WithoutGil(), "In bits.")
       .def(
           "info",
-          [](const Device& self, bool details, bool sensors, bool processes, bool owners) {
-            return self.info({details, sensors, processes, owners});
+          [](const Device& self, bool details, bool sensors, bool processes, bool owners,
+             bool clocks, bool health, bool utilization) {
+            return self.info({details, sensors, processes, owners, clocks, health, utilization});
           },
           nb::kw_only(), "details"_a = true, "sensors"_a = true, "processes"_a = true,
-          "process_owners"_a = false, WithoutGil())
+          "process_owners"_a = false, "clocks"_a = false, "health"_a = false,
+          "process_utilization"_a = false, WithoutGil())
       .def("partitions", &Device::partitions)
       .def(
           "__eq__", [](const Device& a, const Device& b) { return a.id() == b.id(); },
@@ -114,11 +116,13 @@ void bind_system(nb::module_& module) {
       .def(
           "read",
           [](const System& self, const Selectors& which, bool details, bool sensors, bool processes,
-             bool owners) {
-            return self.read({details, sensors, processes, owners}, texts(which));
+             bool owners, bool clocks, bool health, bool utilization) {
+            return self.read({details, sensors, processes, owners, clocks, health, utilization},
+                             texts(which));
           },
           "devices"_a = nb::none(), nb::kw_only(), "details"_a = true, "sensors"_a = true,
-          "processes"_a = true, "process_owners"_a = false, WithoutGil(),
+          "processes"_a = true, "process_owners"_a = false, "clocks"_a = false, "health"_a = false,
+          "process_utilization"_a = false, WithoutGil(),
           "Reads the devices at the same time. One that misses the deadline says so.")
       .def(
           "pick",

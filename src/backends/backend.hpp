@@ -30,14 +30,21 @@ class Probe {
   virtual void describe(const Query& /*query*/, ProcessTable& /*processes*/,
                         DeviceInfo& /*info*/) const {}
 
+  /// Only a whole device is asked for these two. It may add the driver's own reasons to the
+  /// verdict, and leaves the rules that hold for every vendor to the system.
+  virtual void read_clocks(DeviceInfo& /*info*/) const {}
+  virtual void read_health(Health& /*health*/) const {}
+
   /// Whether the partitions have changed since discovery.
   [[nodiscard]] virtual bool outdated() const { return false; }
 
   DeviceInfo identity;  ///< What discovery learned. An empty id is numbered by the system.
   std::string revision;
   std::string subsystem;
+  std::string older_uuid;                 ///< Another name that the runtime takes for it.
   std::uint64_t transfers_per_clock = 0;  ///< Set where the driver's clock has a fixed meaning.
   bool complete = false;                  ///< Its answers are final: the catalog adds nothing.
+  bool uses_system_pool = false;          ///< Its figures are those of a pool of system memory.
   std::uint64_t partition_index = 0;
   Count pool;  ///< Partitions of one device that have the same number share their memory.
   std::vector<std::shared_ptr<Probe>> partitions;
@@ -82,7 +89,8 @@ struct Discovery {
 struct Backend {
   const char* name;        ///< Also the vendor in ids, and the name of its catalog file.
   const char* pci_vendor;  ///< Its devices on the bus get its name even when it cannot read them.
-  const char* library;     ///< What it loads, if anything; it is then skipped for a capture.
+  const char* kernel_drivers;  ///< Those that it can read through, between spaces; null for any.
+  const char* library;         ///< What it loads, if anything; it is then skipped for a capture.
   Discovery (*discover)(const Surroundings&);
   void (*prepare)() = nullptr;  ///< Runs on the caller's thread, before any discovery starts.
 };

@@ -92,23 +92,29 @@ class ChipFileReader : YamlReader {
     const auto into = [this](std::string& target) {
       return [this, &target](const Field& f) { target = text(f); };
     };
-    keys(entry, {{"chip", [&](const Field& f) { start_chip(f, chip); }},
-                 {"vendor", [&](const Field& f) { chip.vendor = word(f); }},
-                 {"name", into(chip.name)},
-                 {"aliases", [&](const Field& f) { chip.aliases = texts(f); }},
-                 {"series", into(chip.series)},
-                 {"architecture", into(chip.architecture)},
-                 {"arch", into(chip.arch)},
-                 {"note", into(chip.note)},
-                 {"pci", [&](const Field& f) { read_pci(f, chip); }},
-                 {"dies", [&](const Field& f) { chip.dies = count(f, kMaxPartitions); }},
-                 {"compute_units", [&](const Field& f) { chip.compute_units = count(f); }},
-                 {"caches", [&](const Field& f) { read_caches(f, chip); }},
-                 {"memory", [&](const Field& f) { read_memory(f, chip.memory, bandwidth_line); }},
-                 {"compute_partitions", [&](const Field& f) { read_compute_modes(f, chip); }},
-                 {"memory_partitions", [&](const Field& f) { read_memory_modes(f, chip); }},
-                 {"mig", [&](const Field& f) { read_mig(f, chip); }},
-                 {"sources", [&](const Field& f) { read_sources(f, chip); }}});
+    keys(entry,
+         {{"chip", [&](const Field& f) { start_chip(f, chip); }},
+          {"vendor", [&](const Field& f) { chip.vendor = word(f); }},
+          {"name", into(chip.name)},
+          {"aliases", [&](const Field& f) { chip.aliases = texts(f); }},
+          {"series", into(chip.series)},
+          {"architecture", into(chip.architecture)},
+          {"arch", into(chip.arch)},
+          {"note", into(chip.note)},
+          {"pci", [&](const Field& f) { read_pci(f, chip); }},
+          {"dies", [&](const Field& f) { chip.dies = count(f, kMaxPartitions); }},
+          {"compute_units", [&](const Field& f) { chip.compute_units = count(f); }},
+          {"caches", [&](const Field& f) { read_caches(f, chip); }},
+          {"tflops", [&](const Field& f) { read_arithmetic(f, chip); }},
+          {"power_w", [&](const Field& f) { chip.power_watts = count(f); }},
+          {"host_link", into(chip.host_link)},
+          {"fabric", into(chip.fabric)},
+          {"fabric_gb_s", [&](const Field& f) { chip.fabric_bytes_per_second = rate(f, 1e9); }},
+          {"memory", [&](const Field& f) { read_memory(f, chip.memory, bandwidth_line); }},
+          {"compute_partitions", [&](const Field& f) { read_compute_modes(f, chip); }},
+          {"memory_partitions", [&](const Field& f) { read_memory_modes(f, chip); }},
+          {"mig", [&](const Field& f) { read_mig(f, chip); }},
+          {"sources", [&](const Field& f) { read_sources(f, chip); }}});
     if (problems().size() == problems_before) {
       if (chip.key.empty()) report(entry.line, "missing key \"chip\"");
       if (chip.vendor.empty()) report(entry.line, "missing key \"vendor\"");
@@ -150,6 +156,37 @@ class ChipFileReader : YamlReader {
     entries(field, [&](const Field& f) { chip.caches.push_back({lowercase(f.key), bytes(f)}); });
   }
 
+  std::optional<std::uint64_t> rate(const Field& field, double unit) {
+    const double value = parse_decimal(field.value.text).value_or(0);
+    if (value >= 0.001 && value * unit <= 1e18) return std::llround(value * unit);
+    expected(field, "a number above 0");
+    return {};
+  }
+
+  void read_arithmetic(const Field& field, Chip& chip) {
+    const std::vector<std::string> types(std::begin(kDataTypes), std::end(kDataTypes));
+    chip.arithmetic.clear();
+    entries(field, [&](const Field& f) {
+      const std::string type = lowercase(f.key);
+      if (std::count(types.begin(), types.end(), type) == 0) {
+        return report(f.line,
+                      fmt::format("unknown data type \"{}\"{}", f.key, suggest(type, types)));
+      }
+      chip.arithmetic.push_back({type, rate(f, 1e12).value_or(1)});
+    });
+  }
+
+  void read_measured(const Field& field, ChipMemory& memory) {
+    std::uint64_t total = 0;
+    std::uint64_t reserved = 0;
+    keys(field, {{"total", [&](const Field& f) { total = bytes(f); }},
+                 {"reserved", [&](const Field& f) { reserved = bytes(f); }}});
+    if (reserved == 0 || reserved >= total)
+      return expected(field, "a total, and a smaller size that is reserved");
+    memory.measured_total_bytes = total;
+    memory.measured_reserved_bytes = reserved;
+  }
+
   void read_memory(const Field& field, ChipMemory& memory, int& bandwidth_line) {
     const auto into = [this](std::optional<std::uint64_t>& target) {
       return [this, &target](const Field& f) { target = count(f); };
@@ -157,15 +194,18 @@ class ChipFileReader : YamlReader {
     bandwidth_line = field.line;
     keys(field, {{"type", [&](const Field& f) { memory.type = text(f); }},
                  {"unified", [&](const Field& f) { memory.unified = boolean(f); }},
-                 {"size", [&](const Field& f) { memory.size_bytes = bytes(f); }},
+                 {"size",
+                  [&](const Field& f) {
+                    memory.size_bytes = bytes(f);
+                    memory.measured_total_bytes = memory.measured_reserved_bytes = std::nullopt;
+                  }},
+                 {"measured", [&](const Field& f) { read_measured(f, memory); }},
                  {"stacks", into(memory.stacks)},
                  {"clock_mhz", into(memory.clock_mhz)},
                  {"bus_width_bits", into(memory.bus_width_bits)},
                  {"transfers_per_clock", into(memory.transfers_per_clock)},
                  {"bandwidth_gb_s", [&](const Field& f) {
-                    const double value = parse_decimal(f.value.text).value_or(0);
-                    if (value < 0.001 || value > 1e9) return expected(f, "a number above 0");
-                    memory.published_bytes_per_second = std::llround(value * 1e9);
+                    memory.published_bytes_per_second = rate(f, 1e9);
                     bandwidth_line = f.line;
                   }}});
   }

@@ -9,6 +9,9 @@
 
 namespace accelscope::catalog {
 
+inline constexpr const char* kDataTypes[] = {"fp64", "fp32", "tf32", "fp16", "bf16",
+                                             "fp8",  "int8", "fp6",  "fp4"};
+
 struct ChipFile {
   std::vector<Chip> chips;
   std::vector<std::string> problems;  ///< Each is "file:line: message".

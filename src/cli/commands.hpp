@@ -7,6 +7,7 @@ namespace accelscope::cli {
 // The machine.
 void add_memory(Command& root);
 void add_info(Command& root);
+void add_health(Command& root);
 void add_pick(Command& root);
 void add_chips(Command& root);
 void add_snapshot(Command& root);

@@ -44,6 +44,8 @@ void add_serve(Command& root) {
   command.option("trace", arguments->serve.trace, "TRACE", "A trace to explore to single events")
       .option("--port", arguments->serve.port, "N", "The port (9477); 0 takes a free one")
       .option("--bind", arguments->serve.address, "ADDRESS", "Where to listen (127.0.0.1)")
+      .flag("--with-users", arguments->serve.with_users,
+            "Publish the owners of processes, and metrics by user, job and pod")
       .example("accelscope serve run.ascope")
       .example("accelscope serve --bind 0.0.0.0 --interval 5");
   arguments->add_to(command);

@@ -15,6 +15,7 @@ struct ServeOptions {
   std::optional<std::string> trace;
   std::string address = "127.0.0.1";
   std::uint64_t port = 9477;
+  bool with_users = false;
 };
 
 int serve(const cli::MachineOptions& machine, std::chrono::milliseconds interval,

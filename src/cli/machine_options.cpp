@@ -90,6 +90,11 @@ std::vector<std::string> MachineOptions::selectors(const System& system) const {
   return chosen;
 }
 
+void ExtraReadings::add_to(Command& command) {
+  command.flag("--with-users", with_users, "Include each process's user, command, job and pod")
+      .flag("--health", health, "Include clocks, error counts, link states and a verdict");
+}
+
 void run_on_machine(Command& command, Command::Action action) {
   command.run([action = std::move(action)] {
     try {

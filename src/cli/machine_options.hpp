@@ -49,6 +49,17 @@ class MachineOptions {
   bool all_ = false;
 };
 
+/// --with-users and --health, which widen what `info` and `snapshot` read.
+struct ExtraReadings {
+  void add_to(Command& command);
+  [[nodiscard]] Query query() const {
+    return {.process_owners = with_users, .health = health, .process_utilization = with_users};
+  }
+
+  bool with_users = false;
+  bool health = false;
+};
+
 /// Sets the action. If a driver call still hangs when it ends, the program exits without running
 /// the driver's exit handlers, which would hang too.
 void run_on_machine(Command& command, Command::Action action);

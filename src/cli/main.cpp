@@ -11,6 +11,7 @@ void add_commands(Command& root) {
   // The machine.
   add_memory(root);
   add_info(root);
+  add_health(root);
   add_pick(root);
   add_chips(root);
   add_snapshot(root);

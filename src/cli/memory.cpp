@@ -19,14 +19,23 @@ struct Arguments {
   views::MemoryView view;
   std::optional<double> watch;
   std::optional<std::uint64_t> count;
+  bool with_users = false;
   bool verbose = false;
+
+  [[nodiscard]] Query query() const {
+    return {.details = view.modules,
+            .sensors = with_users,
+            .processes = view.processes,
+            .process_owners = with_users,
+            .process_utilization = with_users};
+  }
 };
 
 std::string render(const Machine& machine, const Arguments& arguments, Format format, bool first) {
   const views::MemoryView& view = arguments.view;
   if (format == Format::json) return machine_json(machine, !arguments.watch) + "\n";
   if (format == Format::csv) {
-    const std::string csv = view.processes ? views::processes_csv(machine)
+    const std::string csv = view.processes ? views::processes_csv(machine, arguments.query())
                             : view.modules ? views::modules_csv(machine)
                                            : views::devices_csv(machine, Query::memory_only());
     return first ? csv : csv.substr(csv.find('\n') + 1);
@@ -40,6 +49,7 @@ int run(Arguments& arguments) {
   const MachineOptions& options = MachineOptions::shared();
   const Format format = options.format();
   views::MemoryView& view = arguments.view;
+  view.processes |= arguments.with_users;
   if (format == Format::csv && view.modules && view.processes) {
     fail(ErrorCode::bad_input, "CSV holds one table: give --modules or --processes, not both");
   }
@@ -52,7 +62,7 @@ int run(Arguments& arguments) {
   view.color = views::stdout_has_color();
   const System system = options.system();
   const std::vector<std::string> selectors = options.selectors(system);
-  const Query query{.details = view.modules, .sensors = false, .processes = view.processes};
+  const Query query = arguments.query();
   const std::uint64_t samples = arguments.watch ? arguments.count.value_or(UINT64_MAX) : 1;
   for (std::uint64_t sample = 1;; ++sample) {
     const auto start = std::chrono::steady_clock::now();
@@ -65,6 +75,7 @@ int run(Arguments& arguments) {
 void define(Command& command, const std::shared_ptr<Arguments>& arguments) {
   MachineOptions& options = MachineOptions::shared();
   command.flag("--processes", arguments->view.processes, "Show what each process holds")
+      .flag("--with-users", arguments->with_users, "Show processes with their users, jobs and pods")
       .flag("--modules", arguments->view.modules, "Show each memory module")
       .option("--watch", arguments->watch, "SECONDS", "Repeat at this interval")
       .option("--count", arguments->count, "N", "Stop watching after N samples");

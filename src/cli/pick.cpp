@@ -19,8 +19,7 @@ namespace {
 void warn_of_second_filter(const Choice& choice) {
   if (choice.variable != "ROCR_VISIBLE_DEVICES") return;
   for (const char* variable : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"}) {
-    const char* value = std::getenv(variable);
-    if (value == nullptr || *value == '\0') continue;
+    if (std::getenv(variable) == nullptr) continue;
     log::warn("unset {} when you use this choice, or HIP will filter it again", variable);
   }
 }
@@ -35,7 +34,8 @@ void add_pick(Command& root) {
   };
   const auto arguments = std::make_shared<Arguments>();
   MachineOptions& options = MachineOptions::shared();
-  Command command = root.subcommand("pick", "Print the freest devices as a visibility variable");
+  Command command =
+      root.subcommand("pick", "Print the idlest, freest sound devices as a visibility variable");
   command.option("-n,--number", arguments->count, "N", "How many devices (1)")
       .option("--min-free", arguments->min_free, "SIZE", "Free memory that each needs, as 20GiB")
       .option("--prometheus", arguments->prometheus, "URL", "Search the fleet that it scrapes")

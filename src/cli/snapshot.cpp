@@ -10,7 +10,7 @@ namespace accelscope::cli {
 void add_snapshot(Command& root) {
   struct Arguments {
     std::string output;
-    Query query;
+    ExtraReadings extras;
   };
   const auto arguments = std::make_shared<Arguments>();
   MachineOptions& options = MachineOptions::shared();
@@ -19,15 +19,17 @@ void add_snapshot(Command& root) {
   command
       .option("-o,--output", arguments->output, "FILE", "Where to write; - is stdout",
               Need::required)
-      .flag("--with-users", arguments->query.process_owners, "Include user names and command lines")
       .example("accelscope snapshot -o machine.json")
       .example("accelscope info --snapshot machine.json");
+  arguments->extras.add_to(command);
   options.add_all(command);
   options.add_source(command);
   run_on_machine(command, [&options, arguments] {
     OutputFile file(arguments->output, options.inputs());
     const System system = options.system();
-    file.write(machine_json(system.read(arguments->query, options.selectors(system)), true) + "\n");
+    file.write(
+        machine_json(system.read(arguments->extras.query(), options.selectors(system)), true) +
+        "\n");
     file.commit();
     return 0;
   });

@@ -15,6 +15,13 @@ void bind_or(const DynamicLibrary& library, const char* name, Result (*&function
   if (!library.find(name, function)) function = [](Args...) -> Result { return Missing; };
 }
 
+/// A struct for a driver to fill, with room after it: vendors lengthen structs that have no
+/// version.
+template <class Struct>
+struct Padded : Struct {
+  char spare[256];
+};
+
 /// Whether LD_LIBRARY_PATH leads to it. A failed load tries dozens of paths under the loader's
 /// lock, so a back end whose kernel driver is absent tries only a library that the user points at.
 [[nodiscard]] bool on_library_path(const char* name);

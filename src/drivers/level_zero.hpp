@@ -24,6 +24,25 @@ constexpr std::uint32_t kIntegrated = 1;
 constexpr std::uint32_t kSubdevice = 2;
 constexpr int kLocatedOnDevice = 1;
 constexpr int kAllEngines = 0;
+constexpr int kHbm = 0;
+constexpr int kGpuDomain = 0;
+constexpr int kMemoryDomain = 1;
+constexpr int kCorrectable = 0;
+constexpr int kMemoryDegraded = 2;
+constexpr int kMemoryCritical = 3;
+constexpr int kPortHealthy = 1;
+constexpr int kPortDegraded = 2;
+constexpr int kPortFailed = 3;
+constexpr std::uint32_t kResetToRepair = 2;
+// The categories of errors from here to the last are the hardware's.
+constexpr int kFirstHardwareErrors = 3;
+constexpr int kErrorCategories = 7;
+// Why the clock is held down.
+constexpr std::uint32_t kPowerCaps = 0x3;
+constexpr std::uint32_t kCurrentLimit = 0x4;
+constexpr std::uint32_t kThermalLimit = 0x8;
+constexpr std::uint32_t kSupplyAlert = 0x10;
+constexpr std::uint32_t kRangeLimits = 0x60;
 
 struct DeviceProperties {
   int stype = 0x3;
@@ -48,11 +67,16 @@ struct MemoryProperties {
 struct PciAddress {
   std::uint32_t domain, bus, device, function;
 };
+/// -1 stands for unknown.
+struct PciSpeed {
+  std::int32_t gen, width;
+  std::int64_t maxBandwidth;
+};
 struct PciProperties {
   int stype = 0x10008;
   void* pNext;
   PciAddress address;
-  std::int64_t maxSpeed[2];
+  PciSpeed maxSpeed;
 };
 struct SysmanProperties {
   int stype = 0x1;
@@ -65,8 +89,8 @@ struct SysmanPciProperties {
   int stype = 0x2;
   void* pNext;
   PciAddress address;
-  std::int64_t maxSpeed[2];
-  std::uint8_t haveCounters[3];
+  PciSpeed maxSpeed;
+  std::uint8_t haveBandwidthCounters, havePacketCounters, haveReplayCounters;
 };
 struct ModuleProperties {
   int stype = 0xb;
@@ -109,6 +133,67 @@ struct PowerProperties {
   std::uint8_t abilities[2];
   std::int32_t limits[3];
 };
+struct SustainedLimit {
+  std::uint8_t enabled;
+  std::int32_t power, interval;  ///< Milliwatts and milliseconds.
+};
+struct OtherLimit {
+  std::int32_t values[2];
+};
+struct DeviceState {
+  int stype = 0x15;
+  const void* pNext;
+  std::uint32_t reset;
+  int repaired;
+};
+struct FrequencyProperties {
+  int stype = 0x9;
+  void* pNext;
+  int type;
+  std::uint8_t onSubdevice;
+  std::uint32_t subdeviceId;
+  std::uint8_t abilities[2];
+  double min, max;
+};
+struct FrequencyState {
+  int stype = 0x1b;
+  const void* pNext;
+  double voltageAndOtherClocks[4];
+  double actual;
+  std::uint32_t throttleReasons;
+};
+struct RasProperties {
+  int stype = 0xf;
+  void* pNext;
+  int type;
+  std::uint8_t onSubdevice;
+  std::uint32_t subdeviceId;
+};
+struct RasState {
+  int stype = 0x22;
+  const void* pNext;
+  std::uint64_t category[kErrorCategories];
+};
+struct PciState {
+  int stype = 0x17;
+  const void* pNext;
+  std::uint32_t statusAndIssues[3];
+  PciSpeed speed;
+};
+struct PciStats {
+  std::uint64_t timestamp, replayCounter, packetCounter, rxCounter, txCounter;
+  PciSpeed speed;
+};
+struct PortState {
+  int stype = 0x19;
+  const void* pNext;
+  int status;
+  std::uint32_t issuesAndRemotePort[5];
+  std::int64_t speeds[4];
+};
+struct PortThroughput {
+  std::uint64_t timestamp, rxCounter, txCounter;
+};
 /// Busy microseconds or microjoules, and the time in microseconds.
 struct Counter {
   std::uint64_t value, timestamp;
@@ -137,6 +222,19 @@ struct Counter {
   X(zesPowerGetEnergyCounter, Handle, Counter*)                             \
   X(zesDeviceEnumEngineGroups, Handle, std::uint32_t*, Handle*)             \
   X(zesEngineGetProperties, Handle, EngineProperties*)                      \
+  X(zesPowerGetLimits, Handle, SustainedLimit*, OtherLimit*, OtherLimit*)   \
+  X(zesDeviceGetState, Handle, DeviceState*)                                \
+  X(zesDeviceEnumFrequencyDomains, Handle, std::uint32_t*, Handle*)         \
+  X(zesFrequencyGetProperties, Handle, FrequencyProperties*)                \
+  X(zesFrequencyGetState, Handle, FrequencyState*)                          \
+  X(zesDeviceEnumRasErrorSets, Handle, std::uint32_t*, Handle*)             \
+  X(zesRasGetProperties, Handle, RasProperties*)                            \
+  X(zesRasGetState, Handle, std::uint8_t, RasState*)                        \
+  X(zesDevicePciGetState, Handle, PciState*)                                \
+  X(zesDevicePciGetStats, Handle, PciStats*)                                \
+  X(zesDeviceEnumFabricPorts, Handle, std::uint32_t*, Handle*)              \
+  X(zesFabricPortGetState, Handle, PortState*)                              \
+  X(zesFabricPortGetThroughput, Handle, PortThroughput*)                    \
   X(zesEngineGetActivity, Handle, Counter*)
 
 struct Library {

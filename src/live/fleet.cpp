@@ -4,6 +4,7 @@
 
 #include "cli/live.hpp"
 #include "core/fail.hpp"
+#include "core/health.hpp"
 #include "core/json_limits.hpp"
 #include "core/parse.hpp"
 #include "core/text.hpp"
@@ -19,7 +20,7 @@ using Json = nlohmann::json;
 constexpr std::size_t kMostBytes = 64 << 20;
 constexpr JsonLimits kLimits{.depth = 16, .values = 4'000'000, .keys = 1000};
 constexpr const char* kQuery =
-    R"x({__name__=~"accelscope_(device|partition)_(info|memory_(free|total|used|reserved)_bytes)",simulated=""})x";
+    R"x({__name__=~"accelscope_(device|partition)_(info|health|processes|utilization_ratio|memory_(free|total|used|reserved)_bytes)",simulated=""})x";
 
 Json ask(const std::string& url) {
   if (!url.starts_with("http://") && !url.starts_with("https://")) {
@@ -79,12 +80,24 @@ void add_series(std::map<std::string, Machine>& fleet, const Json& series) {
     for (const auto& [key, fact] : {std::pair("name", &device->name),
                                     {"uuid", &device->uuid},
                                     {"pci", &device->pci},
+                                    {"driver_version", &device->driver_version},
+                                    {"compute_mode", &device->compute_mode},
                                     {"compute_partition", &device->compute_partition}}) {
       if (labels.contains(key)) *fact = text(key);
     }
+    device->memory.shared_pool = text("shared_pool");
     if (const auto index = parse_unsigned(text("runtime_index"))) device->runtime_index = *index;
   }
   const auto value = parse_decimal(series.at("value").at(1).get<std::string>());
+  if (value && metric.ends_with("_health")) {
+    device->health.verdict = std::string(*value >= 2   ? kFailing
+                                         : *value >= 1 ? kWarning
+                                                       : kHealthy);
+  }
+  if (value && metric.ends_with("_utilization_ratio")) device->utilization_percent = 100 * *value;
+  // It matters only whether there are any.
+  if (value && metric.ends_with("_processes"))
+    device->processes = std::vector<Process>(*value > 0 ? 1 : 0);
   Memory& memory = device->memory;
   for (const auto& [ending, bytes] : {std::pair("_free_bytes", &memory.free_bytes),
                                       {"_total_bytes", &memory.total_bytes},
@@ -110,10 +123,6 @@ std::map<std::string, Machine> read_fleet(const std::string& url) {
   return fleet;
 }
 
-std::uint64_t least_free(const Choice& choice) {
-  return choice.machine.devices.back().memory.free_bytes.value_or(0);
-}
-
 }  // namespace
 
 int pick_in_fleet(const std::string& prometheus_url, std::uint64_t count,
@@ -128,7 +137,7 @@ int pick_in_fleet(const std::string& prometheus_url, std::uint64_t count,
   for (auto& [name, machine] : read_fleet(prometheus_url)) {
     try {
       Choice choice = pick(System(std::move(machine)), {}, count, min_free_bytes);
-      if (best && least_free(choice) <= least_free(*best)) continue;
+      if (best && choice.rank >= best->rank) continue;
       best = std::move(choice);
       instance = name;
     } catch (const Error& error) {

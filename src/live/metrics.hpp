@@ -7,9 +7,6 @@
 namespace accelscope::live {
 
 /// In Prometheus's text format. An unknown value has no series.
-[[nodiscard]] std::string metrics_text(const Sample& sample);
-
-/// Whether the device should tell its memory, and does not.
-[[nodiscard]] bool is_sick(const DeviceInfo& device);
+[[nodiscard]] std::string metrics_text(const Sample& sample, bool by_owner);
 
 }  // namespace accelscope::live

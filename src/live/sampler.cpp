@@ -25,6 +25,11 @@ std::shared_ptr<const Sample> Sampler::latest() const {
   return latest_;
 }
 
+std::string Sampler::history_json() const {
+  const std::lock_guard lock(mutex_);
+  return history_.json();
+}
+
 Sample Sampler::take() const {
   const auto start = Clock::now();
   return {system_.read(query_, selectors_), "", std::chrono::system_clock::now(),
@@ -34,6 +39,7 @@ Sample Sampler::take() const {
 void Sampler::run(const std::stop_token& stop, std::chrono::milliseconds interval) {
   std::condition_variable_any stopped;
   std::unique_lock lock(mutex_);
+  history_.add(latest_->machine);
   for (auto due = Clock::now() + interval;; due = std::max(due + interval, Clock::now())) {
     if (stopped.wait_until(lock, stop, due, [&] { return stop.stop_requested(); })) return;
     lock.unlock();
@@ -46,6 +52,7 @@ void Sampler::run(const std::stop_token& stop, std::chrono::milliseconds interva
     }
     lock.lock();
     latest_ = std::move(sample);
+    history_.add(latest_->machine);
     notify_();
   }
 }

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "accelscope/system.hpp"
+#include "live/history.hpp"
 
 namespace accelscope::live {
 
@@ -27,6 +28,7 @@ class Sampler {
       std::chrono::milliseconds interval, std::function<void()> notify = [] {});
 
   [[nodiscard]] std::shared_ptr<const Sample> latest() const;
+  [[nodiscard]] std::string history_json() const;
 
  private:
   [[nodiscard]] Sample take() const;
@@ -38,6 +40,7 @@ class Sampler {
   std::function<void()> notify_;
   mutable std::mutex mutex_;
   std::shared_ptr<const Sample> latest_;
+  History history_;
   std::jthread thread_;
 };
 

@@ -1,18 +1,20 @@
 #include <arpa/inet.h>
 #include <httplib.h>
 
-#include <atomic>
 #include <csignal>
 
 #include "cli/live.hpp"
 #include "cli/trace_options.hpp"
 #include "core/fail.hpp"
+#include "core/fields.hpp"
 #include "core/parse.hpp"
 #include "core/text.hpp"
+#include "live/connections.hpp"
 #include "live/metrics.hpp"
 #include "report/page.hpp"
 #include "report/timeline.hpp"
 #include "system/machine_json.hpp"
+#include "views/machine_text.hpp"
 
 namespace accelscope::live {
 namespace {
@@ -20,7 +22,6 @@ namespace {
 using httplib::Request;
 using httplib::Response;
 
-constexpr std::size_t kThreads = 8;
 constexpr report::Budget kWindow{.cells = 400'000, .items = 150'000};
 constexpr const char* kJson = "application/json";
 
@@ -54,6 +55,20 @@ void refuse(Response& response, int status, const std::string& why) {
   response.set_content(printable(why) + "\n", "text/plain; charset=utf-8");
 }
 
+// A command line can hold a secret, so the page and the JSON have one only with --with-users.
+void forget_owners(DeviceInfo& device, bool only_commands) {
+  for (DeviceInfo& part : device.partitions) forget_owners(part, only_commands);
+  if (!device.processes) return;
+  std::vector<Process> processes = *device.processes;
+  for (Process& process : processes) {
+    process.command = {};
+    visit_process(process, [&](Part part, const char*, auto& reading) {
+      if (part == Part::process_owners && !only_commands) reading = Unknown();
+    });
+  }
+  device.processes = {std::move(processes), device.processes.source()};
+}
+
 // Writes each sample once, and only if someone asks.
 class Rendering {
  public:
@@ -76,10 +91,16 @@ class Rendering {
 class Site {
  public:
   Site(const cli::MachineOptions& machine, std::chrono::milliseconds interval,
-       const std::optional<std::string>& trace)
-      : system_(machine.system()),
+       const ServeOptions& options, bool on_loopback)
+      : with_users_(options.with_users),
+        system_(machine.system()),
         interval_(interval),
-        sampler_(system_, machine.selectors(system_), {}, interval) {
+        sampler_(system_, machine.selectors(system_),
+                 {.process_owners = with_users_ || on_loopback,
+                  .health = true,
+                  .process_utilization = true},
+                 interval) {
+    const std::optional<std::string>& trace = options.trace;
     if (!trace) return;
     reader_.emplace(*trace);
     overview_ = report::read_overview(*trace);
@@ -92,22 +113,38 @@ class Site {
     if (!sample->error.empty()) return refuse(response, 503, sample->error);
     if (request.path == "/metrics") {
       response.set_content(metrics_.of(sample), "text/plain; version=0.0.4; charset=utf-8");
+    } else if (request.path == "/healthz") {
+      const views::Standard standard{.strict = request.has_param("strict")};
+      response.status = views::is_healthy(sample->machine, standard) ? 200 : 503;
+      response.set_content(views::health_text(sample->machine, standard, false),
+                           "text/plain; charset=utf-8");
+    } else if (request.path == "/page/machine") {
+      response.set_content(page_json_.of(sample), kJson);
+    } else if (request.path == "/page/history") {
+      response.set_content(sampler_.history_json(), kJson);
     } else if (request.path == "/api/v1/system") {
       response.set_content(json_.of(sample), kJson);
     } else if (request.path == "/") {
       response.set_content(
-          report::page(sample->machine, system_.catalog(), overview_, interval_.count()),
+          report::page(published(*sample, true), system_.catalog(), overview_, interval_.count()),
           "text/html; charset=utf-8");
     } else {
-      refuse(response, 404, "not found; there are /, /api/v1/system and /metrics");
+      refuse(response, 404, "not found; there are /, /api/v1/system, /healthz and /metrics");
     }
   }
 
  private:
+  [[nodiscard]] Machine published(const Sample& sample, bool for_page) const {
+    Machine machine = sample.machine;
+    if (with_users_) return machine;
+    for (DeviceInfo& device : machine.devices) forget_owners(device, for_page);
+    return machine;
+  }
+
   void answer_window(const Request& request, Response& response) {
     const auto from = parse_unsigned(request.get_param_value("from"));
     const auto to = parse_unsigned(request.get_param_value("to"));
-    // A read can be long, and waiting for it would take the threads that /metrics needs.
+    // A read can be long, and waiting for it would take the threads that the page needs.
     const std::unique_lock lock(reading_, std::try_to_lock);
     if (!lock) return response.set_content("null", kJson);
     const std::uint64_t span = reader_->info().end_ns - reader_->info().start_ns;
@@ -121,15 +158,46 @@ class Site {
         report::read_timeline(*reader_, {window, overview_.longest_ns, kWindow}).json, kJson);
   }
 
+  bool with_users_;
   System system_;
   std::chrono::milliseconds interval_;
   Sampler sampler_;
-  Rendering metrics_{metrics_text};
-  Rendering json_{[](const Sample& sample) { return machine_json(sample.machine); }};
+  Rendering metrics_{[this](const Sample& sample) { return metrics_text(sample, with_users_); }};
+  Rendering json_{[this](const Sample& sample) { return machine_json(published(sample, false)); }};
+  Rendering page_json_{
+      [this](const Sample& sample) { return machine_json(published(sample, true)); }};
   report::TraceOverview overview_;
   std::mutex reading_;
   std::optional<trace::Reader> reader_;
 };
+
+// The library reads requests and writes responses, in memory. Its own loop would give each
+// connection a thread for as long as the client cares to take.
+class Protocol : public httplib::Server {
+ public:
+  std::string respond(const std::string& head) {
+    httplib::detail::BufferStream stream;
+    stream.write(head.data(), head.size());
+    process(*this, stream);
+    return stream.get_buffer().substr(head.size());
+  }
+
+ private:
+  // Newer versions of the library take the two ends' addresses too.
+  static void process(auto& self, httplib::Stream& stream) {
+    bool closed = false;
+    if constexpr (requires { self.process_request(stream, true, closed, nullptr); }) {
+      self.process_request(stream, true, closed, nullptr);
+    } else {
+      self.process_request(stream, "", 0, "", 0, true, closed, nullptr);
+    }
+  }
+};
+
+bool is_for_a_monitor(std::string_view head) {
+  take_until(head, ' ');
+  return head.starts_with("/metrics") || head.starts_with("/healthz");
+}
 
 void route(httplib::Server& server, Site& site, bool on_loopback) {
   server.set_default_headers({{"X-Content-Type-Options", "nosniff"},
@@ -163,11 +231,7 @@ void route(httplib::Server& server, Site& site, bool on_loopback) {
 int serve(const cli::MachineOptions& machine, std::chrono::milliseconds interval,
           const ServeOptions& options) {
   const Signals signals{SIGINT, SIGTERM};
-  Site site(machine, interval, options.trace);
-  httplib::Server server;
-  server.new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
-  server.set_keep_alive_max_count(1);  // An idle connection would hold a thread.
-  server.set_keep_alive_timeout(1);
+  Protocol server;
   server.set_tcp_nodelay(true);
   int listener = -1;
   // The library's own options would let two servers share a port.
@@ -184,19 +248,14 @@ int serve(const cli::MachineOptions& machine, std::chrono::milliseconds interval
   }
   listen(listener, SOMAXCONN);  // The library's queue holds five connections.
   const std::string address = address_of(listener);
+  Site site(machine, interval, options, is_loopback(address));
   route(server, site, is_loopback(address));
   cli::print(fmt::format("Serving on http://{}:{}/\n",
                          address.find(':') == address.npos ? address : "[" + address + "]", port));
 
-  std::atomic<bool> failed = false;
-  const std::jthread listening([&] {
-    failed = !server.listen_after_bind();
-    if (failed) kill(getpid(), SIGTERM);
-  });
-  (void)signals.next();
-  while (!server.is_running() && !failed) std::this_thread::yield();
-  if (failed) fail(ErrorCode::io, "accepting connections on port {} failed", port);
-  server.stop();
+  serve_connections(
+      listener, signals.descriptor(),
+      {[&](const std::string& head) { return server.respond(head); }, is_for_a_monitor});
   return 0;
 }
 

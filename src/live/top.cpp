@@ -23,15 +23,13 @@
 namespace accelscope::live {
 namespace {
 
-constexpr Query kQuery{.process_owners = true};
-constexpr const char* kKeys =
-    "q quit  sort: m memory  p pid  n name  u user  d device  t partitions  arrows";
+constexpr Query kQuery{.process_owners = true, .health = true, .process_utilization = true};
 
 int print_once(const System& system, const std::vector<std::string>& selectors) {
   TopScreen screen(false);
   screen.add(std::make_shared<Sample>(Sample{system.read(kQuery, selectors)}));
   std::string text;
-  for (const Line& line : screen.lines(80)) {
+  for (const Line& line : screen.lines(80, SIZE_MAX)) {
     for (const Span& span : line) text += span.text;
     text.erase(text.find_last_not_of(' ') + 1) += '\n';
   }
@@ -49,6 +47,7 @@ void start_curses(Cleanup& cleanup) {
   curs_set(0);
   keypad(stdscr, true);
   nodelay(stdscr, true);
+  set_escdelay(50);
   if (!views::stdout_has_color() || start_color() == ERR) return;
   use_default_colors();
   init_pair(static_cast<short>(Tone::good), COLOR_CYAN, -1);
@@ -80,23 +79,22 @@ void draw_line(int row, const Line& line) {
 }
 
 void draw(const TopScreen& screen, int& first) {
-  const std::vector<Line> lines = screen.lines(COLS);
+  const std::vector<Line> lines = screen.lines(COLS, LINES);
   const int count = static_cast<int>(lines.size());
   first = std::clamp(first, 0, std::max(0, count - (LINES - 1)));
   werase(stdscr);
   for (int row = 0; row < LINES - 1 && first + row < count; ++row)
     draw_line(row, lines[first + row]);
-  draw_line(LINES - 1, {{kKeys, Tone::faint}});
+  draw_line(LINES - 1, screen.footer());
   wrefresh(stdscr);
 }
 
 // Returns whether to go on.
 bool read_keys(TopScreen& screen, int& first) {
   for (int key = 0; (key = wgetch(stdscr)) != ERR;) {
-    if (key == 'q') return false;
     if (key == KEY_DOWN || key == KEY_NPAGE) first += key == KEY_DOWN ? 1 : LINES - 2;
     if (key == KEY_UP || key == KEY_PPAGE) first -= key == KEY_UP ? 1 : LINES - 2;
-    screen.press(key);
+    if (!screen.press(key == KEY_BACKSPACE ? TopScreen::kErase : key)) return false;
   }
   return true;
 }

@@ -14,7 +14,7 @@
 namespace accelscope::embedded {
 std::string_view web_page_html(), web_page_css(), web_common_js(), web_chip_js(), web_machine_js(),
     web_memory_js(), web_catalog_js(), web_lanes_js(), web_paint_js(), web_timeline_js(),
-    web_scopes_js(), web_main_js();
+    web_scopes_js(), web_overview_js(), web_main_js();
 }
 
 namespace accelscope::report {
@@ -66,7 +66,7 @@ std::string page(const Machine& machine, const Catalog& catalog, const TraceOver
   html += "</script>\n<script>\n\"use strict\";\n";
   for (const auto script :
        {web_common_js, web_chip_js, web_machine_js, web_memory_js, web_catalog_js, web_lanes_js,
-        web_paint_js, web_timeline_js, web_scopes_js, web_main_js}) {
+        web_paint_js, web_timeline_js, web_scopes_js, web_overview_js, web_main_js}) {
     html += script();
   }
   return html + "</script>\n</body>\n</html>\n";

@@ -4,11 +4,14 @@
 
 #include <algorithm>
 
-#include "backends/host/host.hpp"
+#include "backends/linux/meminfo.hpp"
 #include "catalog/fill.hpp"
 #include "core/fields.hpp"
+#include "core/health.hpp"
+#include "core/text.hpp"
 #include "core/usage.hpp"
 #include "system/rules.hpp"
+#include "system/verdict.hpp"
 
 namespace accelscope::detail {
 namespace {
@@ -24,9 +27,14 @@ DeviceEntry::DeviceEntry(std::shared_ptr<const Environment> environment,
                          const DeviceEntry* parent)
     : environment_(std::move(environment)),
       probe_(std::move(probe)),
+      whole_(parent != nullptr ? parent->probe_ : probe_),
       identity_(probe_->identity),
       is_partition_(parent != nullptr) {
   if (identity_.id.empty()) identity_.id = id;
+  if (const Text& name = identity_.name;
+      !probe_->complete && name && (name->empty() || valid_utf8(*name) != *name)) {
+    identity_.name = Unknown{Reason::invalid, "the driver's name for it is not text"};
+  }
   if (parent != nullptr) {
     identity_.vendor = parent->identity_.vendor;
     identity_.backend = parent->identity_.backend;
@@ -46,9 +54,8 @@ DeviceEntry::DeviceEntry(std::shared_ptr<const Environment> environment,
 }
 
 DeviceMemoryInfo DeviceEntry::memory_info() const {
-  const MemoryUsage usage = uses_host_figures_.load(std::memory_order_relaxed)
-                                ? host::system_usage(tree())
-                                : probe_->usage();
+  const MemoryUsage usage =
+      uses_host_figures_.load(std::memory_order_relaxed) ? system_usage(tree()) : probe_->usage();
   if (const auto sound = free_and_total(usage)) {
     return {sound->first, sound->second, identity_.simulated};
   }
@@ -66,7 +73,7 @@ Memory DeviceEntry::fixed_memory() const {
 }
 
 catalog::Match DeviceEntry::match(const DeviceInfo& info) const {
-  const bool sized = !is_partition_ && !uses_host_figures_;
+  const bool sized = !is_partition_ && !uses_host_figures_ && !probe_->uses_system_pool;
   // A device that only the bus knows may be of any vendor in a user's catalog.
   const bool any_vendor = info.vendor == "pci" || info.vendor == "opencl";
   return catalog::match(
@@ -96,7 +103,7 @@ DeviceInfo DeviceEntry::read_memory() const {
   memory.modules = probe_->modules();
   if (shares_host_memory(info)) {
     uses_host_figures_ = memory.unified = true;
-    usage = host::system_usage(tree());
+    usage = system_usage(tree());
     visit_figures(memory, [](Part part, const char*, auto& reading) {
       if (part == Part::basic && reading) reading = {*reading, Source::derived};
     });
@@ -104,7 +111,7 @@ DeviceInfo DeviceEntry::read_memory() const {
   settle(usage);
   for (MemoryModule& module : memory.modules) settle(module);
   if (memory.total_bytes && !has_own_module(memory) && !uses_host_figures_ && !is_partition_ &&
-      !probe_->complete) {
+      !probe_->complete && !probe_->uses_system_pool) {
     memory.modules.insert(memory.modules.begin(), {{usage}, "VRAM"});
   }
   for (const Entry& part : partitions_) info.partitions.push_back(part->read_memory());
@@ -116,6 +123,19 @@ void DeviceEntry::describe(const Query& query, ProcessTable& processes, DeviceIn
   for (std::size_t i = 0; i < partitions_.size(); ++i) {
     partitions_[i]->describe(query, processes, info.partitions[i]);
   }
+}
+
+void DeviceEntry::examine(const Query& query, DeviceInfo& info) const {
+  if (asks_for(query, Part::clocks)) whole_->read_clocks(info);
+  if (!query.health) return;
+  const bool logs = info.vendor == "nvidia" || info.vendor == "amd" || info.vendor == "intel";
+  Reading<std::vector<DeviceEvent>> logged;
+  if (logs && info.pci && environment_->kernel_log) {
+    logged = environment_->kernel_log->events_of(*info.pci);
+  }
+  info.health.events = logged;
+  whole_->read_health(info.health);
+  if (logged) fill_gap(info.health.events, logged);
 }
 
 void DeviceEntry::fill_from_catalog(const Query& query, DeviceInfo& info) const {
@@ -149,19 +169,30 @@ void DeviceEntry::finish(const Query& query, DeviceInfo& info, const Unknown* wh
   name_links(info);
   check_sensors(info);
   attribute_memory(info);
+  if (!probe_->complete) mark_held_idle(info);
+  if (query.health && !(probe_->complete && info.health.verdict)) {
+    const bool is_replayed = probe_->complete && !info.simulated && info.vendor != "host";
+    if (is_replayed && !is_down(info)) {
+      explain_unread(query, unsupported("the snapshot was saved without it"), info);
+    } else {
+      judge(info, why_unread);
+    }
+  }
   explain_unread(query, unsupported(fmt::format("the {} back end does not tell it", info.backend)),
                  info);
   drop_unasked(query, info);
+  Query for_parts = query;
+  for_parts.clocks = for_parts.health = false;
   for (std::size_t i = 0; i < partitions_.size(); ++i) {
     fill_gap(info.partitions[i].name, info.name);
-    partitions_[i]->finish(query, info.partitions[i], why_unread);
+    partitions_[i]->finish(for_parts, info.partitions[i], why_unread);
   }
 }
 
 DeviceInfo DeviceEntry::read(const Query& query) const {
-  ProcessTable processes(tree(), query.process_owners);
   DeviceInfo info = read_memory();
-  describe(query, processes, info);
+  describe(query, *new_process_table(query), info);
+  examine(query, info);
   finish(query, info);
   log_sources(info);
   return info;

@@ -8,6 +8,7 @@
 
 #include "accelscope/device.hpp"
 #include "backends/backend.hpp"
+#include "backends/linux/kernel_log.hpp"
 #include "catalog/match.hpp"
 #include "core/lazy.hpp"
 
@@ -18,6 +19,9 @@ struct Environment {
   Tree tree;
   Catalog catalog;
   std::map<std::string, std::string> id_by_pci;
+  /// These two pass from one discovery to the next. A replay has no log.
+  std::shared_ptr<KernelLog> kernel_log;
+  std::shared_ptr<EngineHistory> engine_history = std::make_shared<EngineHistory>();
 };
 
 /// A probe with its id, and the rules that turn its answers into a whole description.
@@ -29,6 +33,10 @@ class DeviceEntry {
   [[nodiscard]] const DeviceInfo& identity() const noexcept { return identity_; }
   [[nodiscard]] const Probe& probe() const noexcept { return *probe_; }
   [[nodiscard]] const Tree& tree() const noexcept { return environment_->tree; }
+  [[nodiscard]] std::shared_ptr<ProcessTable> new_process_table(const Query& query) const {
+    return std::make_shared<ProcessTable>(tree(), query, environment_->engine_history);
+  }
+  [[nodiscard]] bool is_partition() const noexcept { return is_partition_; }
   [[nodiscard]] const auto& partitions() const noexcept { return partitions_; }
 
   [[nodiscard]] DeviceMemoryInfo memory_info() const;
@@ -36,9 +44,12 @@ class DeviceEntry {
   /// Clock, bus width and modules, which are read until known and then kept.
   [[nodiscard]] Memory fixed_memory() const;
 
-  /// A read has three steps, so that a call that hangs in the second does not lose the first.
+  /// A read has steps, so that a call that hangs in one does not lose those before it.
   [[nodiscard]] DeviceInfo read_memory() const;
   void describe(const Query& query, ProcessTable& processes, DeviceInfo& info) const;
+
+  /// Clocks and health. For a partition they are those of its whole device.
+  void examine(const Query& query, DeviceInfo& info) const;
 
   /// Calls no driver. `why_unread`, if given, is the reason for all that the steps before left out.
   void finish(const Query& query, DeviceInfo& info, const Unknown* why_unread = nullptr) const;
@@ -59,6 +70,7 @@ class DeviceEntry {
 
   std::shared_ptr<const Environment> environment_;
   std::shared_ptr<const Probe> probe_;
+  std::shared_ptr<const Probe> whole_;  ///< The parent's probe, or else the same one.
   DeviceInfo identity_;
   bool is_partition_;
   std::vector<std::shared_ptr<const DeviceEntry>> partitions_;

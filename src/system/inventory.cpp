@@ -12,12 +12,13 @@
 #include "core/deadline.hpp"
 #include "core/fields.hpp"
 #include "core/log.hpp"
+#include "core/parse.hpp"
 #include "system/lookup.hpp"
 
 namespace accelscope::detail {
 namespace {
 
-constexpr Backend kOpenCl{"opencl", "", "libOpenCL.so.1", opencl::discover};
+constexpr Backend kOpenCl{"opencl", "", nullptr, "libOpenCL.so.1", opencl::discover};
 
 using Probes = std::vector<std::shared_ptr<Probe>>;
 
@@ -58,12 +59,16 @@ Discovery collect(const Backend& backend, Pending<Discovery>& pending, Deadline 
   return found;
 }
 
+bool is_bound_elsewhere(const Backend& backend, const BusDevice& device) {
+  if (device.driver.empty()) return false;
+  if (backend.kernel_drivers == nullptr) return device.driver == "vfio-pci";
+  const auto usable = split(backend.kernel_drivers, ' ');
+  return std::count(usable.begin(), usable.end(), device.driver) == 0;
+}
+
 Unknown why_unread(const Discovery& owner, const BusDevice& device) {
   if (owner.status.name == "pci") return unsupported("no back end reads this kind of device");
-  if (device.driver.empty() || device.driver == "vfio-pci" || device.driver == "nouveau") {
-    return unsupported(device.driver.empty() ? "no kernel driver is bound to it"
-                                             : "it is bound to " + device.driver);
-  }
+  if (device.driver.empty()) return unsupported("no kernel driver is bound to it");
   if (owner.status.state == BackendState::ok) {
     return unsupported(fmt::format("the {} back end does not list it", owner.status.name));
   }
@@ -85,10 +90,49 @@ void add_bus_devices(const Tree& tree, const std::vector<BusDevice>& bus,
     std::size_t owner = 0;
     while (owner < backends().size() && !device.id.starts_with(backends()[owner].pci_vendor))
       ++owner;
-    auto probe = std::make_shared<BusProbe>(tree, device, why_unread(found[owner], device));
+    Unknown why = why_unread(found[owner], device);
+    if (owner < backends().size() && is_bound_elsewhere(backends()[owner], device)) {
+      why = unsupported("it is bound to " + device.driver);
+      BackendStatus& status = found[owner].status;
+      if (status.state == BackendState::absent) {
+        status.advice = fmt::format("{} is bound to {}, which accelscope cannot read through.",
+                                    device.address, device.driver);
+      }
+    }
+    auto probe = std::make_shared<BusProbe>(tree, device, why);
     probe->identity.vendor = found[owner].status.name;
     probe->identity.backend = "pci";
     found[owner].probes.push_back(std::move(probe));
+  }
+}
+
+// Gives what was known of each device to the probe that has its address, or else to one that cannot
+// tell its own. A device that is left over is lost.
+void recall(const Inventory& earlier, Discovery& found) {
+  Probes& probes = found.probes;
+  const auto at = [&](const std::string& address) {
+    return std::find_if(probes.begin(), probes.end(), [&](const auto& probe) {
+      return probe->identity.pci.value_or("") == address;
+    });
+  };
+  for (const Entry& entry : earlier.devices) {
+    const DeviceInfo& known = entry->identity();
+    if (known.vendor != found.status.name || !known.pci) continue;
+    auto place = at(*known.pci);
+    // What only the bus showed may be a device that a container was never given.
+    if (place == probes.end() && known.backend == "pci" && !known.uuid) continue;
+    if (place == probes.end()) place = at("");
+    if (place == probes.end()) {
+      place = probes.insert(
+          place, unreachable_device({Reason::device_lost, "the driver no longer lists it"}));
+      (*place)->identity.vendor = known.vendor;
+      (*place)->identity.backend = known.backend;
+    }
+    DeviceInfo& identity = (*place)->identity;
+    for (const auto fact :
+         {&DeviceInfo::pci, &DeviceInfo::pci_id, &DeviceInfo::uuid, &DeviceInfo::name}) {
+      if (known.*fact) fill_gap(identity.*fact, known.*fact);
+    }
   }
 }
 
@@ -113,7 +157,7 @@ void index_cuda_devices(const Probes& probes) {
 
 }  // namespace
 
-Inventory discover(const SystemOptions& options) {
+Inventory discover(const SystemOptions& options, const Inventory& earlier) {
   const auto around = surroundings_of(options);
   for (const Backend& backend : backends()) {
     if (backend.prepare != nullptr && around->tree.live()) backend.prepare();
@@ -135,8 +179,15 @@ Inventory discover(const SystemOptions& options) {
   if (const auto* devices = bus.wait(end)) add_bus_devices(around->tree, *devices, found);
 
   auto environment = std::make_shared<Environment>(Environment{around->tree, options.catalog});
+  if (earlier.environment) {
+    environment->kernel_log = earlier.environment->kernel_log;
+    environment->engine_history = earlier.environment->engine_history;
+  } else {
+    environment->kernel_log = std::make_shared<KernelLog>(around->tree);
+  }
   Inventory inventory{environment};
   for (Discovery& one : found) {
+    recall(earlier, one);
     sort_by_address(one.probes);
     index_cuda_devices(one.probes);
     for (std::size_t i = 0; i < one.probes.size(); ++i) {

@@ -20,8 +20,9 @@ struct Inventory {
   return 4 * options.deadline;
 }
 
-/// Runs every back end at the same time, each under a deadline.
-[[nodiscard]] Inventory discover(const SystemOptions& options);
+/// Runs every back end at the same time, each under a deadline. A device that `earlier` had and no
+/// driver tells of now is listed as lost, under the same id.
+[[nodiscard]] Inventory discover(const SystemOptions& options, const Inventory& earlier);
 
 /// OpenCL's devices in the order of their ordinals. One that a native back end has is that one.
 [[nodiscard]] Inventory discover_opencl(const SystemOptions& options, const Inventory& native);

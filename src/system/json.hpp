@@ -36,6 +36,10 @@ void visit_chip(auto& chip, auto&& visit) {
   visit("shared_ids", chip.shared_ids);
   visit("dies", chip.dies);
   visit("compute_units", chip.compute_units);
+  visit("power_watts", chip.power_watts);
+  visit("host_link", chip.host_link);
+  visit("fabric", chip.fabric);
+  visit("fabric_bytes_per_second", chip.fabric_bytes_per_second);
   visit("sources", chip.sources);
 }
 
@@ -48,6 +52,8 @@ void visit_chip_memory(auto& memory, auto&& visit) {
   visit("bus_width_bits", memory.bus_width_bits);
   visit("transfers_per_clock", memory.transfers_per_clock);
   visit("published_bytes_per_second", memory.published_bytes_per_second);
+  visit("measured_total_bytes", memory.measured_total_bytes);
+  visit("measured_reserved_bytes", memory.measured_reserved_bytes);
 }
 
 }  // namespace accelscope

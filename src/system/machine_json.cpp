@@ -43,8 +43,9 @@ class Annotations {
 
   /// `write(item, path_prefix)` gives each element.
   template <class T, class Write>
-  void list(Json& object, const char* key, const Reading<std::vector<T>>& items, Write write) {
-    if (!note(key, items)) return;
+  void list(Json& object, const std::string& prefix, const char* key,
+            const Reading<std::vector<T>>& items, Write write) {
+    if (!note(prefix + key, items)) return;
     Json& array = append(object, key, items ? Json::array() : Json());
     for (std::size_t i = 0; items && i < items->size(); ++i) {
       array.push_back(write((*items)[i], fmt::format("{}.{}.", key, i)));
@@ -79,26 +80,40 @@ Json to_json(const Memory& memory, Annotations& notes) {
   return object;
 }
 
+Json to_json(const Health& health, Annotations& notes) {
+  Json object = object_with_room(34);
+  visit_health(health, notes.writer(object, "health."));
+  notes.list(object, "health.", "events", health.events, [](const DeviceEvent& event, auto&&) {
+    return Json{{"unix_time_ms", event.unix_time_ms},
+                {"kind", event.kind},
+                {"code", event.code},
+                {"text", event.text}};
+  });
+  return object;
+}
+
 Json to_json(const DeviceInfo& device) {
   Annotations notes;
-  Json object = object_with_room(26);
+  Json object = object_with_room(34);
   append(object, "id", device.id);
   append(object, "vendor", device.vendor);
   append(object, "backend", device.backend);
   append(object, "simulated", device.simulated);
   visit_device(device, notes.writer(object, ""));
   append(object, "memory", to_json(device.memory, notes));
-  notes.list(object, "processes", device.processes, [&](const Process& process, std::string path) {
-    Json item = object_with_room(5);
-    append(item, "pid", process.pid);
-    visit_process(process, notes.writer(item, std::move(path)));
-    return item;
-  });
-  notes.list(object, "links", device.links, [&](const Link& link, std::string path) {
+  notes.list(object, "", "processes", device.processes,
+             [&](const Process& process, std::string path) {
+               Json item = object_with_room(11);
+               append(item, "pid", process.pid);
+               visit_process(process, notes.writer(item, std::move(path)));
+               return item;
+             });
+  notes.list(object, "", "links", device.links, [&](const Link& link, std::string path) {
     Json item = {{"peer", link.peer}, {"type", link.type}};
     notes.writer(item, std::move(path))(Part::details, "bytes_per_second", link.bytes_per_second);
     return item;
   });
+  if (was_read(device.health.verdict)) append(object, "health", to_json(device.health, notes));
   Json& partitions = append(object, "partitions", Json::array());
   for (const DeviceInfo& part : device.partitions) partitions.push_back(to_json(part));
   notes.finish(object);
@@ -121,6 +136,10 @@ Json to_json(const BackendStatus& status) {
 }
 
 Json to_json(const ChipCache& cache) { return {{"name", cache.name}, {"bytes", cache.bytes}}; }
+
+Json to_json(const ChipArithmetic& peak) {
+  return {{"type", peak.type}, {"operations_per_second", peak.operations_per_second}};
+}
 
 Json to_json(const ComputeMode& mode) {
   return {{"name", mode.name}, {"partitions", mode.partitions}};
@@ -155,11 +174,12 @@ std::string dump_json(const OrderedJson& value, bool indented) {
 }
 
 OrderedJson chip_json(const Chip& chip) {
-  Json object = object_with_room(24);
+  Json object = object_with_room(28);
   visit_chip(chip, [&](const char* key, const auto& value) { append(object, key, fact(value)); });
   Json& memory = append(object, "memory", Json::object());
   visit_chip_memory(chip.memory,
                     [&](const char* key, const auto& value) { append(memory, key, fact(value)); });
+  append(object, "arithmetic", to_array(chip.arithmetic));
   append(object, "caches", to_array(chip.caches));
   append(object, "compute_modes", to_array(chip.compute_modes));
   append(object, "memory_modes", to_array(chip.memory_modes));

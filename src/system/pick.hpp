@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "accelscope/machine.hpp"
@@ -10,13 +11,18 @@ namespace accelscope {
 
 class System;
 
+/// The less, the better: whether a device has a warning, is busy or is held, and then how far its
+/// free memory falls short of the most there could be.
+using Rank = std::tuple<bool, bool, bool, std::uint64_t>;
+
 struct Choice {
   std::string variable;
   std::string value;
-  Machine machine;  ///< With the chosen devices alone, freest first.
+  Machine machine;  ///< With the chosen devices alone, best first.
+  Rank rank;        ///< That of the last.
 };
 
-/// The freest `count` devices of one vendor, among those that its runtime may see now.
+/// The best `count` devices of one vendor, among those that a new process could use now.
 /// Throws `unavailable`, saying what each device lacks, if there are too few.
 [[nodiscard]] Choice pick(const System& system, const std::vector<std::string>& selectors,
                           std::uint64_t count, std::uint64_t min_free_bytes);

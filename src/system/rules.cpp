@@ -4,6 +4,7 @@
 
 #include "core/fields.hpp"
 #include "core/log.hpp"
+#include "core/parse.hpp"
 #include "core/usage.hpp"
 
 namespace accelscope {
@@ -25,6 +26,9 @@ void edit_processes(DeviceInfo& info, auto&& edit) {
   edit(processes);
   info.processes = {std::move(processes), info.processes.source()};
 }
+
+std::string loggable(const std::vector<std::string>& words) { return join(words); }
+const auto& loggable(const auto& value) { return value; }
 
 }  // namespace
 
@@ -66,6 +70,13 @@ void check_sensors(DeviceInfo& info) {
   check_range(info.utilization_percent, 0, 100);
   check_range(info.temperature_celsius, -100, 250);
   check_range(info.power_watts, 0, 50'000);
+  Health& health = info.health;
+  check_range(health.power_limit_watts, 1, 50'000);
+  check_range(health.memory_temperature_celsius, -100, 250);
+  for (auto* share : {&health.memory_utilization_percent, &health.encoder_utilization_percent,
+                      &health.decoder_utilization_percent}) {
+    check_range(*share, 0, 100);
+  }
 }
 
 void attribute_memory(DeviceInfo& info) {
@@ -74,7 +85,10 @@ void attribute_memory(DeviceInfo& info) {
     std::stable_sort(processes.begin(), processes.end(), [](const Process& a, const Process& b) {
       return a.memory_bytes.value_or(0) > b.memory_bytes.value_or(0);
     });
-    for (const Process& process : processes) listed = add(listed, process.memory_bytes.value_or(0));
+    for (Process& process : processes) {
+      listed = add(listed, process.memory_bytes);
+      check_range(process.utilization_percent, 0, 100);
+    }
   });
   const Count& used = info.memory.used_bytes;
   Count& rest = info.memory.unattributed_bytes;
@@ -90,9 +104,28 @@ void attribute_memory(DeviceInfo& info) {
   }
 }
 
+void mark_held_idle(DeviceInfo& info) {
+  if (!info.processes) {
+    info.held_idle = info.processes.unknown();
+  } else if (info.processes->empty()) {
+    info.held_idle = {false, Source::derived};
+  } else if (!info.utilization_percent) {
+    info.held_idle = info.utilization_percent.unknown();
+  } else {
+    info.held_idle = {*info.utilization_percent < 1, Source::derived};
+  }
+}
+
 void explain_unread(const Query& query, const Unknown& why, DeviceInfo& info) {
-  visit_all(info, [&](Part part, const char*, auto& reading) {
+  const auto explain = [&](Part part, const char*, auto& reading) {
     if (asks_for(query, part) && !was_read(reading)) reading = why;
+  };
+  visit_all(info, explain);
+  if (!query.process_utilization) return;
+  edit_processes(info, [&](std::vector<Process>& processes) {
+    for (Process& process : processes) {
+      explain(Part::process_utilization, "", process.utilization_percent);
+    }
   });
 }
 
@@ -111,13 +144,15 @@ void log_sources(const DeviceInfo& info) {
   const auto write = [&]<class T>(Part, const char* key, const Reading<T>& reading) {
     if (reading) {
       const char* source = to_string(reading.source());
-      log::debug("{} {} = {} ({}, {} back end)", info.id, key, *reading, source, info.backend);
+      log::debug("{} {} = {} ({}, {} back end)", info.id, key, loggable(*reading), source,
+                 info.backend);
     } else if (was_read(reading)) {
       log::debug("{} {} is unknown ({})", info.id, key, reading.unknown().text());
     }
   };
   visit_device(info, write);
   visit_memory(info.memory, write);
+  visit_health(info.health, write);
   for (const DeviceInfo& part : info.partitions) log_sources(part);
 }
 

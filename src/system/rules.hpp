@@ -19,6 +19,8 @@ void check_sensors(DeviceInfo& info);
 /// Sorts the processes, largest first, and works out what none of them accounts for.
 void attribute_memory(DeviceInfo& info);
 
+void mark_held_idle(DeviceInfo& info);
+
 /// Gives `why` to each value that the query asks for and that is still unread.
 void explain_unread(const Query& query, const Unknown& why, DeviceInfo& info);
 

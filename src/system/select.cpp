@@ -1,4 +1,3 @@
-#include <cstdlib>
 #include <set>
 
 #include "backends/sim/sim.hpp"
@@ -70,9 +69,7 @@ Entry System::State::by_ordinal(const Held& held, std::string_view runtime, std:
   std::string why =
       fmt::format(": {} sees {} device{}", runtime, seen.size(), seen.size() == 1 ? "" : "s");
   if (const detail::Runtime* known = detail::find_runtime(runtime)) {
-    if (const char* value = std::getenv(known->variable)) {
-      why += fmt::format(" with {}={}", known->variable, value);
-    }
+    why += detail::settings_of(*known);
     for (const BackendStatus& status : native(held).backends) {
       if (status.name == known->vendor && status.state != BackendState::ok) {
         why += fmt::format(" ({})", status.detail);

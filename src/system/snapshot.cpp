@@ -168,6 +168,13 @@ class Reader {
     get(node["bytes_per_second"], link.bytes_per_second);
   }
 
+  static void get(const Node& node, DeviceEvent& event) {
+    get(node["unix_time_ms"], event.unix_time_ms);
+    get(node["kind"], event.kind);
+    get(node["code"], event.code);
+    get(node["text"], event.text);
+  }
+
   void get_device(const Node& node, DeviceInfo& device) {
     own(node);
     get(node["id"], device.id);
@@ -184,6 +191,9 @@ class Reader {
     get(memory["modules"], device.memory.modules);
     get(node["processes"], device.processes);
     get(node["links"], device.links);
+    const Node health = node["health"];
+    visit_health(device.health, reader(health));
+    get(health["events"], device.health.events);
   }
 
   void get(const Node& node, DeviceInfo& device) {
@@ -219,6 +229,11 @@ class Reader {
     get(node["bytes"], cache.bytes);
   }
 
+  static void get(const Node& node, ChipArithmetic& peak) {
+    get(node["type"], peak.type);
+    get(node["operations_per_second"], peak.operations_per_second);
+  }
+
   static void get(const Node& node, ComputeMode& mode) {
     get(node["name"], mode.name);
     get_parts(node["partitions"], mode.partitions);
@@ -241,6 +256,7 @@ class Reader {
     get_parts(node["dies"], chip.dies);
     visit_chip_memory(chip.memory,
                       [&](const char* key, auto& fact) { get(node["memory"][key], fact); });
+    get(node["arithmetic"], chip.arithmetic);
     get(node["caches"], chip.caches);
     get(node["compute_modes"], chip.compute_modes);
     get(node["memory_modes"], chip.memory_modes);

@@ -6,7 +6,8 @@
 #include "backends/fixed_probe.hpp"
 #include "backends/host/host.hpp"
 #include "core/deadline.hpp"
-#include "system/sweep.hpp"
+#include "core/health.hpp"
+#include "system/read_devices.hpp"
 
 namespace accelscope {
 
@@ -23,8 +24,10 @@ System::State::Held System::State::current() const {
   return generation_;
 }
 
-void System::State::refresh() {
-  Held other = std::make_shared<Generation>();
+void System::State::refresh(Inventory earlier) {
+  auto next = std::make_shared<Generation>();
+  next->earlier = std::move(earlier);
+  Held other = std::move(next);
   const auto lock = lock_process_state();
   generation_.swap(other);
 }
@@ -38,7 +41,8 @@ const Entry& System::State::host(const Held& held) const {
 
 const Inventory& System::State::native(const Held& held) const {
   return held->native.get([&] {
-    return recording ? detail::replay(*recording, options.catalog) : detail::discover(options);
+    return recording ? detail::replay(*recording, options.catalog)
+                     : detail::discover(options, held->earlier);
   });
 }
 
@@ -52,23 +56,27 @@ Machine System::State::read(const Query& query, const std::vector<std::string>& 
   const bool found_earlier = held->native.peek() != nullptr;
   std::vector<Entry> chosen =
       selectors.empty() ? native(held).devices : select_all(held, selectors);
-  detail::Sweep sweep = detail::read_devices(chosen, query, options.deadline, found_earlier);
-  if (sweep.outdated && may_retry) {
-    refresh();
+  detail::DeviceReadings readings =
+      detail::read_devices(chosen, query, options.deadline, found_earlier);
+  const auto discover_again = [&] {
+    const Inventory* found = held->native.peek();
+    refresh(found != nullptr ? *found : held->earlier);
+  };
+  if (readings.outdated && may_retry) {
+    discover_again();
     return read(query, selectors, false);
   }
   Machine machine = describe_host(held, query);
-  machine.devices = std::move(sweep.devices);
+  machine.devices = std::move(readings.devices);
   add_chips(machine);
   for (const Inventory* part : {held->native.peek(), held->opencl.peek()}) {
     if (part == nullptr) continue;
     machine.backends.insert(machine.backends.end(), part->backends.begin(), part->backends.end());
   }
-  const auto is_down = [](const BackendStatus& status) {
-    return status.state == BackendState::failed || status.state == BackendState::timed_out;
-  };
-  if (sweep.sick || std::any_of(machine.backends.begin(), machine.backends.end(), is_down)) {
-    refresh();
+  const auto down = [](const BackendStatus& status) { return is_down(status); };
+  if (readings.needs_discovery ||
+      std::any_of(machine.backends.begin(), machine.backends.end(), down)) {
+    discover_again();
   }
   return machine;
 }

@@ -16,13 +16,15 @@ class System::State {
     Lazy<Entry> host;
     Lazy<detail::Inventory> native;
     Lazy<detail::Inventory> opencl;
+    detail::Inventory earlier;  ///< The discovery before, which knew the devices that are lost.
   };
   using Held = std::shared_ptr<const Generation>;
 
   State(SystemOptions given, std::optional<Machine> machine);
 
   [[nodiscard]] Held current() const;
-  void refresh();
+  /// Starts a new discovery, which goes on listing the lost devices of `earlier`.
+  void refresh(detail::Inventory earlier = {});
   [[nodiscard]] const detail::Inventory& native(const Held& held) const;
   [[nodiscard]] std::vector<Entry> visible(const Held& held, std::string_view name) const;
   [[nodiscard]] Entry select(const Held& held, std::string_view given) const;

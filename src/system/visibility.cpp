@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cstdlib>
 #include <optional>
+#include <set>
 
 #include "core/deadline.hpp"
 #include "core/fail.hpp"
 #include "core/log.hpp"
 #include "core/parse.hpp"
+#include "core/text.hpp"
 #include "core/uuid.hpp"
 #include "drivers/cuda.hpp"
 #include "system/lookup.hpp"
@@ -48,22 +50,76 @@ bool names_uuid(std::string_view item) {
   return item.starts_with("GPU-") || item.starts_with("MIG-");
 }
 
-// Indices into `units`, or UUID prefixes. An invalid item ends the list.
-Entries choose(const Entries& units, const Items& items, bool repeat_empties) {
+Entry at_place(const Entries& units, std::optional<std::uint64_t> place) {
+  return place && *place < units.size() ? units[*place] : nullptr;
+}
+
+Entry only_with_prefix(const Entries& units, std::string_view prefix) {
+  const Entries found = find_uuid_prefix(units, prefix);
+  return found.size() == 1 ? found[0] : nullptr;
+}
+
+// An index, a UUID prefix, or MIG-<the GPU's UUID>/<GPU instance>/<compute instance>.
+Entry cuda_item(const Entries& gpus, std::string_view item) {
+  if (!names_uuid(item)) return at_place(gpus, parse_unsigned(item));
+  for (const Entry& unit : with_partitions(gpus)) {
+    if (unit->probe().older_uuid == item) return unit;
+  }
+  return only_with_prefix(gpus, item);
+}
+
+// ROCr takes any letter case, and reads a number as C does.
+Entry rocr_item(const Entries& units, std::string_view item) {
+  const std::string text = lowercase(item);
+  if (text.starts_with("gpu-")) return only_with_prefix(units, text);
+  char* end = nullptr;
+  const long place = std::strtol(text.c_str(), &end, 0);
+  return !text.empty() && *end == '\0' ? at_place(units, place) : nullptr;
+}
+
+// HIP takes the first UUID that holds the item, or a number with no padding or leading zero.
+Entry hip_item(const Entries& units, std::string_view item) {
+  for (const Entry& unit : units) {
+    if (item.starts_with("GPU-") && unit->identity().uuid.value_or("").starts_with(item))
+      return unit;
+  }
+  const auto place = parse_unsigned(item);
+  return place && std::to_string(*place) == item ? at_place(units, place) : nullptr;
+}
+
+enum class OnRepeat { empty_the_list, end_the_list, skip_it };
+
+// In every runtime, an invalid item ends the list.
+Entries choose(const Entries& units, const Items& items,
+               Entry (*find)(const Entries&, std::string_view), OnRepeat on_repeat) {
   Entries chosen;
   for (const std::string_view item : items) {
-    Entry entry;
-    if (names_uuid(item)) {
-      const Entries found = find_uuid_prefix(units, item);
-      if (found.size() == 1) entry = found[0];
-    } else if (const auto index = parse_unsigned(item); index && *index < units.size()) {
-      entry = units[*index];
-    }
+    const Entry entry = find(units, item);
     if (!entry) break;
-    if (contains(chosen, entry)) return repeat_empties ? Entries() : chosen;
-    chosen.push_back(entry);
+    if (!contains(chosen, entry)) {
+      chosen.push_back(entry);
+    } else if (on_repeat != OnRepeat::skip_it) {
+      return on_repeat == OnRepeat::empty_the_list ? Entries() : chosen;
+    }
   }
   return chosen;
+}
+
+// A GPU in MIG mode stands for its instances, of which CUDA takes one for each GPU instance.
+Entries with_mig_instances(const Entries& chosen) {
+  Entries units;
+  std::set<std::string> pools;
+  for (const Entry& entry : chosen) {
+    for (const Entry& unit : entry->partitions().empty() ? Entries{entry} : entry->partitions()) {
+      const DeviceInfo& identity = unit->identity();
+      if (unit->is_partition() && !sees_several_mig_instances(identity)) return {unit};
+      const std::string& pool = identity.memory.shared_pool;
+      const bool has_none = identity.compute_partition.value_or("") == "MIG";
+      if (!has_none && pools.insert(pool.empty() ? identity.id : pool).second)
+        units.push_back(unit);
+    }
+  }
+  return units;
 }
 
 std::optional<Entries> ask_cuda(const Entries& gpus) {
@@ -113,20 +169,22 @@ Entries visible_to_cuda(const Entries& devices,
     if (*order) return **order;
     log::debug("CUDA did not tell its order, so PCI order stands in");
   }
-  Entries chosen = items ? choose(gpus, *items, true) : gpus;
-  for (Entry& entry : chosen) {
-    if (!entry->partitions().empty()) entry = Entry(entry->partitions()[0]);
-  }
-  return chosen;
+  return with_mig_instances(items ? choose(gpus, *items, cuda_item, OnRepeat::empty_the_list)
+                                  : gpus);
 }
 
-// ROCr filters first, and HIP numbers what is left. HIP also reads CUDA's variable.
+// ROCr filters first, and HIP numbers what is left. HIP reads CUDA's variable if its own is unset.
 Entries visible_to_hip(const Entries& devices) {
   Entries units = indexed(devices);
-  if (const auto items = items_of("ROCR_VISIBLE_DEVICES")) units = choose(units, *items, false);
+  if (const auto items = items_of("ROCR_VISIBLE_DEVICES")) {
+    units = choose(units, *items, rocr_item, OnRepeat::end_the_list);
+  }
   for (const char* variable : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"}) {
-    const auto items = items_of(variable);
-    if (items && !items->empty()) return choose(units, *items, false);
+    const char* value = std::getenv(variable);
+    if (value == nullptr) continue;
+    Items items;
+    for (std::string_view rest = value; !rest.empty();) items.push_back(take_until(rest, ','));
+    return choose(units, items, hip_item, OnRepeat::skip_it);
   }
   return units;
 }
@@ -171,6 +229,25 @@ const std::vector<Runtime>& runtimes() {
                                {"intel", "ZE_AFFINITY_MASK", false, {"ze", "xpu", "level_zero"}},
                                {"ascend", "ASCEND_RT_VISIBLE_DEVICES", false, {"npu", "acl"}}};
   return *all;
+}
+
+bool sees_several_mig_instances(const DeviceInfo& device) {
+  const std::string version = device.driver_version.value_or("");
+  return parse_unsigned(version.substr(0, version.find('.'))).value_or(0) >= 570;
+}
+
+std::string settings_of(const Runtime& runtime) {
+  std::vector<const char*> variables{runtime.variable};
+  if (runtime.names[0] == "hip") {
+    variables.insert(variables.end(), {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"});
+  }
+  std::string text;
+  for (const char* variable : variables) {
+    const char* value = std::getenv(variable);
+    if (value != nullptr)
+      text += fmt::format(" {} {}={}", text.empty() ? "with" : "and", variable, value);
+  }
+  return text;
 }
 
 const Runtime* find_runtime(std::string_view name) {

@@ -18,6 +18,12 @@ struct Runtime {
 
 [[nodiscard]] const std::vector<Runtime>& runtimes();
 
+/// Before driver 570, a process that sees a MIG instance sees no other device.
+[[nodiscard]] bool sees_several_mig_instances(const DeviceInfo& device);
+
+/// " with NAME=value", for each variable that is set and that the runtime reads.
+[[nodiscard]] std::string settings_of(const Runtime& runtime);
+
 /// By one of its names, in lower case; null if there is none.
 [[nodiscard]] const Runtime* find_runtime(std::string_view name);
 

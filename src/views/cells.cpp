@@ -41,6 +41,34 @@ std::string fact_line(std::string_view label, std::string_view value) {
   return wrap(fmt::format("  {:<18} ", label), value);
 }
 
+std::string short_name(const DeviceInfo& device) {
+  std::string name = device.name.value_or(kUnknown);
+  for (const std::string_view brand : {"NVIDIA ", "AMD ", "Intel(R) ", "Intel ", "Huawei ",
+                                       "GeForce ", "Radeon ", "Instinct ", "Data Center GPU "}) {
+    if (name.size() > 14 && name.starts_with(brand)) name.erase(0, brand.size());
+  }
+  return name;
+}
+
+std::string workload_of(const Process& process) {
+  constexpr std::size_t kShortId = 12;
+  if (process.job) return "job " + *process.job;
+  if (process.pod)
+    return fmt::format("pod {}/{}", process.pod_namespace.value_or("?"), *process.pod);
+  if (process.pod_uid) return "pod " + *process.pod_uid;
+  if (!process.container) return {};
+  return "container " + (process.container->size() == 64 ? process.container->substr(0, kShortId)
+                                                         : *process.container);
+}
+
+std::string whereabouts(const DeviceInfo& device) {
+  return std::string(trim(device.uuid.value_or("") + (device.pci ? " at " + *device.pci : "")));
+}
+
+std::string percent_cell(const Reading<double>& percent) {
+  return percent ? fmt::format("{:.0f}%", *percent) : "?";
+}
+
 std::vector<const DeviceInfo*> rows_of(const Machine& machine) {
   if (machine.devices.empty()) return {&machine.host};
   std::vector<const DeviceInfo*> rows;

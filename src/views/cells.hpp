@@ -24,6 +24,19 @@ inline constexpr const char* kUnknown = "unknown";
 /// "label  value" under a heading, with the values in one column.
 [[nodiscard]] std::string fact_line(std::string_view label, std::string_view value);
 
+/// Without the brand where the name is long, since the id tells the vendor.
+[[nodiscard]] std::string short_name(const DeviceInfo& device);
+
+/// "job 4711", "pod research/train-0" or "container 3f2a9c1b7d10": the first that it has, or
+/// nothing.
+[[nodiscard]] std::string workload_of(const Process& process);
+
+/// "GPU-432b... at 0000:0a:00.0": what finds the card in a rack, as far as it is known.
+[[nodiscard]] std::string whereabouts(const DeviceInfo& device);
+
+/// "37%", or "?".
+[[nodiscard]] std::string percent_cell(const Reading<double>& percent);
+
 /// The devices, each followed by its partitions; the host if there is none.
 [[nodiscard]] std::vector<const DeviceInfo*> rows_of(const Machine& machine);
 

@@ -1,7 +1,10 @@
 #include <fmt/core.h>
 
+#include <ctime>
 #include <map>
 
+#include "core/fields.hpp"
+#include "core/health.hpp"
 #include "core/parse.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -94,6 +97,64 @@ std::string links_summary(const std::vector<Link>& links) {
   return kinds.empty() ? "none" : join(kinds, "; ");
 }
 
+std::string words_or_none(const std::vector<std::string>& words) {
+  return words.empty() ? "none" : join(words, "; ");
+}
+
+std::string event_summary(const DeviceEvent& event) {
+  const auto seconds = static_cast<std::time_t>(event.unix_time_ms / 1000);
+  std::tm parts{};
+  char time[64] = "";
+  if (gmtime_r(&seconds, &parts) != nullptr) std::strftime(time, sizeof time, "%F %T UTC", &parts);
+  return fmt::format("{}  {} {}", time,
+                     event.kind == "xid" ? fmt::format("Xid {}", event.code) : event.kind,
+                     event.text);
+}
+
+void add_health(const DeviceInfo& device, Facts& facts) {
+  const Health& health = device.health;
+  const auto yes_or_no = [](bool yes) { return std::string(yes ? "yes" : "no"); };
+  const auto rate = [](std::uint64_t bytes) { return format_bytes(bytes) + "/s"; };
+  facts.add("Health", health.verdict);
+  for (const std::string& reason : health.reasons.value_or({})) facts.line("Reason", reason);
+  facts.add("Recovery action", health.recovery_action);
+  facts.add("Clock", device.clock_mhz, " MHz");
+  facts.add("Max clock", device.max_clock_mhz, " MHz");
+  facts.add("Memory clock", device.memory_clock_mhz, " MHz");
+  facts.add("Throttled by", device.throttle_reasons, words_or_none);
+  facts.add("Power limit", health.power_limit_watts, " W");
+  facts.add("Energy", health.energy_joules, " J");
+  facts.add("Memory temperature", health.memory_temperature_celsius, " °C");
+  facts.add("Memory busy", health.memory_utilization_percent, "%");
+  facts.add("Encoder busy", health.encoder_utilization_percent, "%");
+  facts.add("Decoder busy", health.decoder_utilization_percent, "%");
+  facts.add("ECC corrected", health.ecc_corrected);
+  facts.add("ECC uncorrected", health.ecc_uncorrected);
+  facts.add("Corrected, ever", health.ecc_corrected_lifetime);
+  facts.add("Uncorrected, ever", health.ecc_uncorrected_lifetime);
+  facts.add("Retired pages", health.retired_pages);
+  facts.add("Rows, corrected", health.remapped_rows_corrected, " remapped");
+  facts.add("Rows, uncorrected", health.remapped_rows_uncorrected, " remapped");
+  facts.add("Repair pending", health.memory_repair_pending, yes_or_no);
+  facts.add("Repair failed", health.memory_repair_failed, yes_or_no);
+  facts.add("PCIe generation", health.pcie_generation);
+  facts.add("PCIe max gen.", health.pcie_max_generation);
+  facts.add("PCIe width", health.pcie_width, " lanes");
+  facts.add("PCIe max width", health.pcie_max_width, " lanes");
+  facts.add("PCIe sent", health.pcie_sent_bytes_per_second, rate);
+  facts.add("PCIe received", health.pcie_received_bytes_per_second, rate);
+  facts.add("PCIe replays", health.pcie_replays);
+  facts.add("PCIe corrected", health.pcie_corrected_errors);
+  facts.add("PCIe fatal errors", health.pcie_fatal_errors);
+  facts.add("Fabric links up", health.fabric_links_up);
+  facts.add("Fabric links down", health.fabric_links_down);
+  facts.add("Fabric sent", health.fabric_sent_bytes, format_bytes);
+  facts.add("Fabric received", health.fabric_received_bytes, format_bytes);
+  facts.add("Fabric errors", health.fabric_errors);
+  facts.add("Events", health.events, [](const auto& all) { return std::to_string(all.size()); });
+  for (const DeviceEvent& event : health.events.value_or({})) facts.line("", event_summary(event));
+}
+
 std::string device_text(const DeviceInfo& device, bool color) {
   Facts facts;
   facts.add("Chip", device.chip);
@@ -101,6 +162,8 @@ std::string device_text(const DeviceInfo& device, bool color) {
   facts.add("PCI address", device.pci);
   facts.add("PCI id", device.pci_id);
   facts.add("UUID", device.uuid);
+  facts.add("Driver", device.driver_version);
+  facts.add("Compute mode", device.compute_mode);
   facts.add("NUMA node", device.numa_node);
   facts.add("Compute units", device.compute_units);
   facts.add("Dies", device.dies);
@@ -108,9 +171,11 @@ std::string device_text(const DeviceInfo& device, bool color) {
   facts.add("Memory partition", device.memory_partition);
   add_memory(device.memory, facts);
   facts.add("Utilisation", device.utilization_percent, "%");
+  if (device.held_idle.value_or(false)) facts.line("", "held but idle");
   facts.add("Temperature", device.temperature_celsius, " °C");
   facts.add("Power", device.power_watts, " W");
   facts.add("Links", device.links, links_summary);
+  if (was_read(device.health.verdict)) add_health(device, facts);
   for (const DeviceInfo& part : device.partitions) {
     facts.line(part.id,
                fmt::format("units {}, dies {}, total {}, free {}", count_cell(part.compute_units),
@@ -162,6 +227,7 @@ std::string doctor_text(const Machine& machine, bool color) {
     out += wrap(device.id + ": ",
                 device.name.value_or("unnamed") + (device.simulated ? " (simulated)" : "") +
                     (free ? ": ok" : ": free memory is unknown (" + free.unknown().text() + ")"));
+    if (is_down(device) && !whereabouts(device).empty()) out += wrap("  ", whereabouts(device));
   };
   report(machine.host);
   for (const DeviceInfo& device : machine.devices) report(device);

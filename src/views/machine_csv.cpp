@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/fields.hpp"
+#include "core/parse.hpp"
 #include "core/text.hpp"
 #include "views/cells.hpp"
 
@@ -10,6 +11,7 @@ namespace accelscope::views {
 namespace {
 
 std::string cell(const std::string& text) { return csv_cell(text); }
+std::string cell(const std::vector<std::string>& words) { return csv_cell(join(words, "; ")); }
 std::string cell(const auto& number) { return fmt::format("{}", number); }
 template <class T>
 std::string cell(const Reading<T>& reading) {
@@ -58,7 +60,7 @@ std::string devices_csv(const Machine& machine, const Query& query) {
     const Memory& memory = device->memory;
     add("id", device->id);
     add("vendor", device->vendor);
-    visit_device(*device, asked(query, add));
+    visit_identity_and_sensors(*device, asked(query, add));
     visit_memory(memory, asked(query, add));
     add("unified", memory.unified);
     add("simulated", device->simulated);
@@ -66,6 +68,8 @@ std::string devices_csv(const Machine& machine, const Query& query) {
         std::string(memory.total_bytes ? to_string(memory.total_bytes.source()) : ""));
     add("why_free_unknown", memory.free_bytes ? "" : memory.free_bytes.unknown().text());
     add("unix_time_ms", machine.unix_time_ms);
+    visit_operating_state(*device, asked(query, add));
+    visit_health(device->health, asked(query, add));
   });
 }
 
@@ -79,12 +83,12 @@ std::string modules_csv(const Machine& machine) {
       });
 }
 
-std::string processes_csv(const Machine& machine) {
+std::string processes_csv(const Machine& machine, const Query& query) {
   return write_items<Process>(
       machine, [](const DeviceInfo& device) { return device.processes.value_or({}); },
-      [](const Process& process, auto& add) {
+      [&](const Process& process, auto& add) {
         add("pid", process.pid);
-        visit_process(process, asked({}, add));
+        visit_process(process, asked(query, add));
       });
 }
 

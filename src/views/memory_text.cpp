@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "core/fields.hpp"
+#include "core/health.hpp"
 #include "core/parse.hpp"
 #include "core/text.hpp"
 #include "core/usage.hpp"
@@ -13,6 +15,8 @@
 
 namespace accelscope::views {
 namespace {
+
+constexpr std::size_t kWideTable = 120;  // A pod's name alone can take half of 80 columns.
 
 Cell usage_bar(const MemoryUsage& memory, int width) {
   if (!memory.total_bytes || !memory.free_bytes || *memory.total_bytes == 0) return "";
@@ -24,16 +28,6 @@ Cell usage_bar(const MemoryUsage& memory, int width) {
   return {fmt::format("{} {:3.0f}%", bar, 100 * share), share >= 0.9   ? "31"
                                                         : share >= 0.7 ? "33"
                                                                        : "32"};
-}
-
-// The id tells the vendor, so a long name can do without it.
-std::string short_name(const DeviceInfo& device) {
-  std::string name = device.name.value_or(kUnknown);
-  for (const std::string_view brand : {"NVIDIA ", "AMD ", "Intel(R) ", "Intel ", "Huawei ",
-                                       "GeForce ", "Radeon ", "Instinct ", "Data Center GPU "}) {
-    if (name.size() > 14 && name.starts_with(brand)) name.erase(0, brand.size());
-  }
-  return name;
 }
 
 // A pool of system memory matters where it dwarfs the device's own, as on an APU.
@@ -50,6 +44,8 @@ std::string notes(const Machine& machine) {
     uses_catalog |= memory.total_bytes && memory.total_bytes.source() == Source::catalog;
     const auto note = [&](const std::string& text) { ids_by_note[text].push_back(device->id); };
     if (!memory.free_bytes) note("free is unknown (" + memory.free_bytes.unknown().text() + ")");
+    if (is_down(*device) && !whereabouts(*device).empty()) note("is " + whereabouts(*device));
+    if (device->held_idle.value_or(false)) note("held but idle");
     if (memory.unified) note("shares the host's memory");
     if (repeats_a_pool(*device)) note("the same memory as " + memory.shared_pool);
     if (device->simulated) note("simulated");
@@ -57,7 +53,7 @@ std::string notes(const Machine& machine) {
   std::string out;
   if (machine.devices.empty()) out += "No accelerator was found; `accelscope doctor` says why.\n";
   for (const BackendStatus& backend : machine.backends) {
-    if (backend.state == BackendState::ok || backend.state == BackendState::absent) continue;
+    if (!is_down(backend)) continue;
     out +=
         wrap("", fmt::format("{}: {}: {}", backend.name, to_string(backend.state), backend.detail));
   }
@@ -110,18 +106,29 @@ std::string memory_text(const Machine& machine, const MemoryView& view) {
 }
 
 std::string processes_text(const Machine& machine, bool color) {
-  Table table({{"DEVICE", Align::left, true},
-               {"PID", Align::right},
-               {"PROCESS", Align::left, true},
-               {"MEMORY", Align::right}});
+  const std::vector<const DeviceInfo*> rows = rows_of(machine);
+  const bool with_owners = std::any_of(rows.begin(), rows.end(), [](const DeviceInfo* device) {
+    return device->processes && !device->processes->empty() &&
+           was_read(device->processes->front().user);
+  });
+  std::vector<Column> columns{{"DEVICE", Align::left, true},
+                              {"PID", Align::right},
+                              {"PROCESS", Align::left, true},
+                              {"MEMORY", Align::right}};
+  if (with_owners) {
+    columns.insert(
+        columns.end(),
+        {{"UTIL", Align::right}, {"USER", Align::left, true}, {"JOB OR POD", Align::left, true}});
+  }
+  Table table(columns);
   bool any = false;
   std::map<std::string, std::vector<std::string>> ids_by_reason;
   const auto add = [&](const DeviceInfo& device) {
     for (const Process& process : *device.processes) {
-      const std::string name = process.command.value_or(process.name.value_or(kUnknown));
       table.add_row({device.id, std::to_string(process.pid),
-                     process.user ? *process.user + ": " + name : name,
-                     bytes_cell(process.memory_bytes)});
+                     process.command.value_or(process.name.value_or(kUnknown)),
+                     bytes_cell(process.memory_bytes), percent_cell(process.utilization_percent),
+                     process.user.value_or("?"), workload_of(process)});
       any = true;
     }
     if (device.memory.unattributed_bytes.value_or(0) == 0) return;
@@ -142,7 +149,9 @@ std::string processes_text(const Machine& machine, bool color) {
       ids_by_reason[device.processes.unknown().text()].push_back(device.id);
     }
   }
-  std::string out = any ? table.render(color) : ids_by_reason.empty() ? "No processes.\n" : "";
+  std::string out = any                     ? table.render(color, with_owners ? kWideTable : 80)
+                    : ids_by_reason.empty() ? "No processes.\n"
+                                            : "";
   for (const auto& [reason, ids] : ids_by_reason) {
     out += wrap("", fmt::format("{}: processes are unknown ({})", join(ids), reason));
   }

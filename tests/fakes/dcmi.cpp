@@ -98,10 +98,39 @@ Result dcmi_mcu_get_power_info(int card, int* tenths_of_watts) {
   return script.has("ddr") ? kSuccess : kNotSupported;
 }
 
+Result dcmi_get_device_frequency(int card, int chip, int kind, unsigned* mhz) {
+  ENTER(card, chip);
+  *mhz = kind == kAiCoreClock ? 800 : kind == kAiCoreMaxClock ? 1800 : 1600;
+  return kSuccess;
+}
+
+Result dcmi_get_device_health(int card, int chip, unsigned* level) {
+  ENTER(card, chip);
+  *level = script.number("alarm");
+  return kSuccess;
+}
+
+Result dcmi_get_device_errorcode_v2(int card, int chip, int* count, unsigned* codes,
+                                    unsigned /*room*/) {
+  ENTER(card, chip);
+  *count = script.has("alarm") ? 1 : 0;
+  codes[0] = 0x80e01801;
+  return kSuccess;
+}
+
+// Newer drivers end the struct with two more counts.
+Result dcmi_get_device_ecc_info(int card, int chip, int /*kind*/, EccInfo* ecc) {
+  ENTER(card, chip);
+  std::memset(ecc, 0, sizeof *ecc + 2 * sizeof(unsigned));
+  *ecc = {1, 3, static_cast<unsigned>(script.number("uncorrected")), 5, 1, 1, 1};
+  return kSuccess;
+}
+
 Result dcmi_get_device_resource_info(int card, int chip, ProcessInfo* list, int* count) {
   ENTER(card, chip);
-  *count = script.has("process_bytes") ? 1 : 0;
-  list[0] = {4194400, script.number("process_bytes")};
+  const unsigned long bytes = script.number("process_bytes");
+  *count = static_cast<int>(script.number("processes", script.has("process_bytes") ? 1 : 0));
+  for (int i = 0; i < *count; ++i) list[i] = {4194400 + i, bytes};
   return kSuccess;
 }
 }

@@ -52,12 +52,15 @@ void describe(const Script& script, Thing which, ze_device_properties_t& about) 
   about.type = ZE_DEVICE_TYPE_GPU;
   about.vendorId = 0x8086;
   about.deviceId = script.number("id", 0xe20b);
-  about.flags = script.number("integrated") | (which.part != kWhole ? 2 : 0);
-  about.subdeviceId = which.part != kWhole ? which.part : 0;
+  // As in Intel's driver, a flat tile has no flag, and one that a mask leaves alone has no id.
+  const bool is_flat = Script("ze").has("flat");
+  about.flags = script.number("integrated") | (which.part != kWhole && !is_flat ? 2 : 0);
+  about.subdeviceId =
+      which.part != kWhole && std::getenv("ZE_AFFINITY_MASK") == nullptr ? which.part : 0;
   about.numSlices = 5 * (which.part == kWhole ? script.number("tiles", 1) : 1);
   about.numSubslicesPerSlice = 4;
-  about.uuid = {
-      {0x86, 0x80, static_cast<uint8_t>(which.device), static_cast<uint8_t>(which.part + 1)}};
+  about.uuid = {{0x86, 0x80, static_cast<uint8_t>(which.device)}};
+  about.uuid.id[15] = which.part + 1;
   script.text("name", about.name, sizeof about.name, "Intel(R) Arc(TM) B580 Graphics");
 }
 
@@ -95,11 +98,14 @@ Result zeDeviceGet(ze_driver_handle_t /*driver*/, uint32_t* count, ze_device_han
   FAKE_ENTER("ze");
   const char* mask = std::getenv("ZE_AFFINITY_MASK");
   std::vector<Thing> listed;
+  int place = 0;
   for (int device = 0; device < static_cast<int>(script.number("count", 1)); ++device) {
-    if (mask != nullptr && std::strchr(mask, '0' + device) == nullptr) continue;
     const int tiles =
         script.has("flat") ? static_cast<int>(Script("ze.%d", device).number("tiles")) : 0;
-    for (int tile = tiles == 0 ? kWhole : 0; tile < tiles; ++tile) listed.push_back({device, tile});
+    for (int tile = tiles == 0 ? kWhole : 0; tile < tiles; ++tile, ++place) {
+      if (mask == nullptr || std::strchr(mask, '0' + place) != nullptr)
+        listed.push_back({device, tile});
+    }
   }
   return give(listed, count, devices);
 }
@@ -147,7 +153,7 @@ Result zeDeviceGetMemoryProperties(ze_device_handle_t device, uint32_t* count,
     if (module.has("system") || (owner.part != kWhole && owner.part != one.part)) continue;
     if (list != nullptr) {
       list[*count].maxClockRate = module.number("clock");
-      list[*count].maxBusWidth = module.number("width");
+      list[*count].maxBusWidth = module.number("width", 8 * sizeof(void*));
       list[*count].totalSize = module.number("allocatable", module.number("size"));
     }
     ++*count;
@@ -171,6 +177,8 @@ Result zesDeviceGetProperties(zes_device_handle_t device, zes_device_properties_
 Result zesDevicePciGetProperties(zes_device_handle_t device, zes_pci_properties_t* pci) {
   ENTER_SYSMAN(device);
   pci->address.bus = 0xd0 + thing(device).device;
+  pci->maxSpeed = {5, 16, -1};
+  pci->haveBandwidthCounters = pci->haveReplayCounters = 1;
   return kOk;
 }
 
@@ -185,13 +193,14 @@ Result zesMemoryGetProperties(zes_mem_handle_t module, zes_mem_properties_t* abo
   about->location = script.has("system") ? ZES_MEM_LOC_SYSTEM : ZES_MEM_LOC_DEVICE;
   about->onSubdevice = Script("ze.%d", thing(module).device).has("tiles") ? 1 : 0;
   about->subdeviceId = thing(module).part;
-  about->busWidth = -1;
+  about->busWidth = 128;
   about->physicalSize = script.number("physical");
   return kOk;
 }
 
 Result zesMemoryGetState(zes_mem_handle_t module, zes_mem_state_t* state) {
   ENTER_MODULE(module);
+  state->health = static_cast<zes_mem_health_t>(script.number("health", ZES_MEM_HEALTH_OK));
   state->size = script.number("size");
   state->free = script.number("free");
   return kOk;
@@ -227,6 +236,62 @@ Result zesDeviceProcessesGetState(zes_device_handle_t device, uint32_t* count,
 ENUMERATE_ONE(zesDeviceEnumTemperatureSensors, zes_temp_handle_t)
 ENUMERATE_ONE(zesDeviceEnumPowerDomains, zes_pwr_handle_t)
 ENUMERATE_ONE(zesDeviceEnumEngineGroups, zes_engine_handle_t)
+ENUMERATE_ONE(zesDeviceEnumFrequencyDomains, zes_freq_handle_t)
+ENUMERATE_ONE(zesDeviceEnumRasErrorSets, zes_ras_handle_t)
+ENUMERATE_ONE(zesDeviceEnumFabricPorts, zes_fabric_port_handle_t)
+
+Result zesDeviceGetState(zes_device_handle_t device, zes_device_state_t* state) {
+  ENTER_SYSMAN(device);
+  state->reset = script.number("reset");
+  return kOk;
+}
+
+Result zesDevicePciGetStats(zes_device_handle_t device, zes_pci_stats_t* stats) {
+  ENTER_SYSMAN(device);
+  const uint64_t now = microseconds();
+  *stats = {.timestamp = now, .replayCounter = 4, .rxCounter = 2 * now, .txCounter = now};
+  return kOk;
+}
+
+Result zesFrequencyGetProperties(zes_freq_handle_t domain, zes_freq_properties_t* about) {
+  about->type = thing(domain).part == 0 ? ZES_FREQ_DOMAIN_GPU : ZES_FREQ_DOMAIN_MEMORY;
+  about->max = 1600;
+  return kOk;
+}
+
+Result zesFrequencyGetState(zes_freq_handle_t domain, zes_freq_state_t* state) {
+  ENTER(domain);
+  state->actual = thing(domain).part == 0 ? 900 : -1;
+  state->throttleReasons = script.number("throttle");
+  return kOk;
+}
+
+Result zesRasGetProperties(zes_ras_handle_t set, zes_ras_properties_t* about) {
+  about->type = static_cast<zes_ras_error_type_t>(thing(set).part);
+  return kOk;
+}
+
+Result zesRasGetState(zes_ras_handle_t set, ze_bool_t clear, zes_ras_state_t* state) {
+  ENTER(set);
+  if (clear != 0) std::abort();
+  state->category[ZES_RAS_ERROR_CAT_PROGRAMMING_ERRORS] = 9;
+  state->category[ZES_RAS_ERROR_CAT_CACHE_ERRORS] =
+      thing(set).part == 0 ? 2 : script.number("uncorrected");
+  return kOk;
+}
+
+Result zesFabricPortGetState(zes_fabric_port_handle_t port, zes_fabric_port_state_t* state) {
+  ENTER_MODULE(port);
+  state->status =
+      static_cast<zes_fabric_port_status_t>(script.number("port", ZES_FABRIC_PORT_STATUS_HEALTHY));
+  return kOk;
+}
+
+Result zesPowerGetLimits(zes_pwr_handle_t /*domain*/, zes_power_sustained_limit_t* sustained,
+                         zes_power_burst_limit_t* /*burst*/, zes_power_peak_limit_t* /*peak*/) {
+  *sustained = {1, 600'000, 1000};
+  return kOk;
+}
 
 Result zesTemperatureGetState(zes_temp_handle_t sensor, double* celsius) {
   *celsius = 50 + thing(sensor).part;
@@ -246,7 +311,12 @@ Result zesPowerGetEnergyCounter(zes_pwr_handle_t domain, zes_power_energy_counte
 }
 
 Result zesEngineGetProperties(zes_engine_handle_t engine, zes_engine_properties_t* about) {
-  about->type = thing(engine).part == 1 ? ZES_ENGINE_GROUP_ALL : ZES_ENGINE_GROUP_COPY_ALL;
+  ENTER(engine);
+  // A chip with tiles has a group for each, and none for the whole.
+  about->onSubdevice = script.has("tiles") ? 1 : 0;
+  about->subdeviceId = thing(engine).part;
+  about->type = thing(engine).part == 1 || script.has("tiles") ? ZES_ENGINE_GROUP_ALL
+                                                               : ZES_ENGINE_GROUP_COPY_ALL;
   return kOk;
 }
 

@@ -28,6 +28,11 @@ ze_result_t zesGetDeviceProcAddrTable(ze_api_version_t /*version*/, zes_device_d
   table->pfnProcessesGetState = zesDeviceProcessesGetState;
   table->pfnEnumTemperatureSensors = zesDeviceEnumTemperatureSensors;
   table->pfnEnumPowerDomains = zesDeviceEnumPowerDomains;
+  table->pfnGetState = zesDeviceGetState;
+  table->pfnPciGetStats = zesDevicePciGetStats;
+  table->pfnEnumFrequencyDomains = zesDeviceEnumFrequencyDomains;
+  table->pfnEnumRasErrorSets = zesDeviceEnumRasErrorSets;
+  table->pfnEnumFabricPorts = zesDeviceEnumFabricPorts;
   table->pfnEnumEngineGroups = zesDeviceEnumEngineGroups;
   return ZE_RESULT_SUCCESS;
 }
@@ -47,6 +52,7 @@ ze_result_t zesGetTemperatureProcAddrTable(ze_api_version_t /*version*/,
 
 ze_result_t zesGetPowerProcAddrTable(ze_api_version_t /*version*/, zes_power_dditable_t* table) {
   table->pfnGetProperties = zesPowerGetProperties;
+  table->pfnGetLimits = zesPowerGetLimits;
   table->pfnGetEnergyCounter = zesPowerGetEnergyCounter;
   return ZE_RESULT_SUCCESS;
 }
@@ -54,5 +60,24 @@ ze_result_t zesGetPowerProcAddrTable(ze_api_version_t /*version*/, zes_power_ddi
 ze_result_t zesGetEngineProcAddrTable(ze_api_version_t /*version*/, zes_engine_dditable_t* table) {
   table->pfnGetProperties = zesEngineGetProperties;
   table->pfnGetActivity = zesEngineGetActivity;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zesGetFrequencyProcAddrTable(ze_api_version_t /*version*/,
+                                         zes_frequency_dditable_t* table) {
+  table->pfnGetProperties = zesFrequencyGetProperties;
+  table->pfnGetState = zesFrequencyGetState;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zesGetRasProcAddrTable(ze_api_version_t /*version*/, zes_ras_dditable_t* table) {
+  table->pfnGetProperties = zesRasGetProperties;
+  table->pfnGetState = zesRasGetState;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zesGetFabricPortProcAddrTable(ze_api_version_t /*version*/,
+                                          zes_fabric_port_dditable_t* table) {
+  table->pfnGetState = zesFabricPortGetState;
   return ZE_RESULT_SUCCESS;
 }

@@ -5,6 +5,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <iterator>
+#include <utility>
 
 #include "script.hpp"
 
@@ -17,7 +19,6 @@ namespace {
 std::atomic<int> users = 0;
 std::atomic<std::uintptr_t> session = 0;
 [[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { users = 0; });
-constexpr Result kInvalidArgument = 2;
 
 Handle handle_of(unsigned gpu, int instance) {
   return reinterpret_cast<Handle>(session << 16 | gpu << 8 | (instance + 1));
@@ -46,9 +47,16 @@ Result list_processes(const Script& script, const char* key, unsigned* count, In
     if (started < 3 * script.number("grow")) started += script.number("grow");
     return kInsufficientSize;
   }
+  // Early R535 drivers end each entry with 8 bytes more, which are "protected_bytes" here.
+  const unsigned long long extra = script.number("protected_bytes");
+  const std::size_t length = sizeof(Info) + (script.has("protected_bytes") ? sizeof extra : 0);
+  const auto first = static_cast<unsigned>(script.number("pid", 4194400));
+  const unsigned long long bytes = script.number("process_bytes");
   for (unsigned i = 0; i < *count; ++i) {
-    list[i] = {static_cast<unsigned>(script.number("pid", 4194400) + i),
-               script.number("process_bytes")};
+    const Info process{first + i, bytes};
+    char* entry = reinterpret_cast<char*>(list) + i * length;
+    std::memcpy(entry, &process, sizeof process);
+    std::memcpy(entry + sizeof process, &extra, length - sizeof process);
   }
   return kSuccess;
 }
@@ -71,6 +79,7 @@ Result list_processes(const Script& script, const char* key, unsigned* count, In
 #define PROCESS_CALL(name, key, Info)                                          \
   Result name(Handle device, unsigned* count, std::add_pointer_t<Info> list) { \
     ENTER(device);                                                             \
+    if (script.has("unprivileged")) return kNoPermission;                      \
     return list_processes(script, key, count, list);                           \
   }
 
@@ -142,6 +151,7 @@ Result nvmlDeviceGetPciInfo_v3(Handle device, PciInfo* pci) {
 
 Result nvmlDeviceGetMemoryInfo(Handle device, Memory* out) {
   ENTER(device);
+  if (script.has("unprivileged")) return kNoPermission;
   const MemoryV2 memory = memory_of(script);
   *out = {memory.total, memory.free, memory.used + memory.reserved};
   return kSuccess;
@@ -166,7 +176,100 @@ Result nvmlDeviceGetP2PStatus(Handle device, Handle /*peer*/, int /*kind*/, int*
   return kSuccess;
 }
 
-NUMBER_CALL(nvmlDeviceGetMaxClockInfo, "clock", 3201, int)
+Result nvmlDeviceGetMaxClockInfo(Handle device, int kind, unsigned* mhz) {
+  ENTER(device);
+  *mhz = kind == kClockMemory ? script.number("clock", 3201) : 1980;
+  return kSuccess;
+}
+
+Result nvmlDeviceGetClockInfo(Handle device, int kind, unsigned* mhz) {
+  ENTER(device);
+  *mhz = kind == kClockMemory ? script.number("clock", 3201) : script.number("sm_clock", 345);
+  return kSuccess;
+}
+
+Result nvmlDeviceGetCurrentClocksThrottleReasons(Handle device, unsigned long long* reasons) {
+  ENTER(device);
+  *reasons = script.number("throttle", kIdle);
+  return kSuccess;
+}
+
+Result nvmlDeviceGetComputeMode(Handle device, int* mode) {
+  ENTER(device);
+  *mode = static_cast<int>(script.number("compute_mode"));
+  return kSuccess;
+}
+
+Result nvmlDeviceGetTotalEccErrors(Handle device, int kind, int span, unsigned long long* count) {
+  ENTER(device);
+  *count = script.number(kind == kCorrected ? "corrected" : "uncorrected") +
+           (span == kLifetime ? script.number("earlier_errors") : 0);
+  return kSuccess;
+}
+
+// Field N is the key "field.N". It has a 32-bit value in a union whose other bytes are junk.
+Result nvmlDeviceGetFieldValues(Handle device, int count, FieldValue* fields) {
+  ENTER(device);
+  for (FieldValue* field = fields; field != fields + count; ++field) {
+    char key[32];
+    std::snprintf(key, sizeof key, "field.%u", field->fieldId);
+    field->nvmlReturn = script.has(key) ? kSuccess : kNotSupported;
+    field->valueType = kUnsigned;
+    field->value = 0xdeadULL << 32 | script.number(key);
+  }
+  return kSuccess;
+}
+
+Result nvmlDeviceGetNvLinkState(Handle device, unsigned link, int* active) {
+  ENTER(device);
+  *active = link >= script.number("links_down") ? 1 : 0;
+  return link < script.number("links") ? kSuccess : kNotSupported;
+}
+
+// Only the first process works.
+Result nvmlDeviceGetProcessUtilization(Handle device, ProcessSample* samples, unsigned* count,
+                                       unsigned long long since) {
+  ENTER(device);
+  if (script.number("utilization") == 0) return kNotFound;
+  if (std::exchange(*count, 1) == 0) return kInsufficientSize;
+  *samples = {static_cast<unsigned>(script.number("pid", 4194400)), since + 1,
+              static_cast<unsigned>(script.number("utilization"))};
+  return kSuccess;
+}
+
+// A set watches one GPU, and gives an event each time that its "xid" changes.
+struct accelscope::nvml::OpaqueEventSet {
+  Handle device;
+  unsigned long long last_xid;
+};
+
+Result nvmlEventSetCreate(EventSet* set) {
+  static OpaqueEventSet sets[256];
+  static std::atomic<std::size_t> used = 0;
+  *set = &sets[used++ % std::size(sets)];
+  return kSuccess;
+}
+
+Result nvmlDeviceRegisterEvents(Handle device, unsigned long long /*kinds*/, EventSet set) {
+  ENTER(device);
+  *set = {device, script.number("xid")};
+  return kSuccess;
+}
+
+Result nvmlEventSetWait_v2(EventSet set, EventData* data, unsigned /*milliseconds*/) {
+  ENTER(set->device);
+  if (std::exchange(set->last_xid, script.number("xid")) == script.number("xid")) return kTimeout;
+  *data = {set->device, kXidEvent, set->last_xid, ~0U, ~0U};
+  return kSuccess;
+}
+
+NUMBER_CALL(nvmlDeviceGetEnforcedPowerLimit, "limit_milliwatts", 700000)
+NUMBER_CALL(nvmlDeviceGetCurrPcieLinkGeneration, "pcie_generation", 5)
+NUMBER_CALL(nvmlDeviceGetMaxPcieLinkGeneration, "pcie_max_generation", 5)
+NUMBER_CALL(nvmlDeviceGetCurrPcieLinkWidth, "pcie_width", 16)
+NUMBER_CALL(nvmlDeviceGetMaxPcieLinkWidth, "pcie_max_width", 16)
+NUMBER_CALL(nvmlDeviceGetPcieReplayCounter, "pcie_replays", 0)
+NUMBER_CALL(nvmlDeviceGetPcieThroughput, "pcie_kib", 815, int)
 NUMBER_CALL(nvmlDeviceGetTemperature, "temperature", 41, int)
 NUMBER_CALL(nvmlDeviceGetPowerUsage, "milliwatts", 135030)
 PROCESS_CALL(nvmlDeviceGetComputeRunningProcesses, "processes", ProcessInfoV1)
@@ -178,9 +281,22 @@ NUMBER_CALL(nvmlDeviceGetGpuInstanceId, "gpu_instance", instance_of(device))
 PROCESS_CALL(nvmlDeviceGetComputeRunningProcesses_v3, "processes", ProcessInfo)
 PROCESS_CALL(nvmlDeviceGetGraphicsRunningProcesses_v3, "graphics_processes", ProcessInfo)
 
+NUMBER_CALL(nvmlDeviceGetComputeInstanceId, "compute_instance", 0)
+
+Result nvmlDeviceGetRemappedRows(Handle device, unsigned* corrected, unsigned* uncorrected,
+                                 unsigned* pending, unsigned* failed) {
+  ENTER(device);
+  *corrected = 0;
+  *uncorrected = script.number("remapped");
+  *pending = script.number("remap_pending");
+  *failed = script.number("remap_failed");
+  return kSuccess;
+}
+
 Result nvmlDeviceGetMemoryInfo_v2(Handle device, MemoryV2* out) {
   ENTER(device);
   if (out->version != 0x02000028) return kArgumentVersionMismatch;
+  if (script.has("unprivileged")) return kNoPermission;  // As for a GPU in MIG mode.
   *out = memory_of(script);
   return kSuccess;
 }

@@ -1,9 +1,12 @@
 #include <string>
 
 #include "accelscope/system.hpp"
+#include "backends/amd/gpu_metrics.hpp"
 #include "backends/amd/kfd.hpp"
+#include "backends/linux/kernel_log.hpp"
 #include "backends/linux/pci.hpp"
 #include "backends/linux/processes.hpp"
+#include "catalog/figures.hpp"
 #include "system/machine_json.hpp"
 #include "system/snapshot.hpp"
 #include "targets.hpp"
@@ -52,7 +55,8 @@ void snapshot_file(std::string_view input) {
   }
   // A snapshot brings chips of its own, which no catalog has checked.
   const System system(machine, Catalog());
-  (void)system.read();
+  const Machine judged = system.read({.process_owners = true, .health = true});
+  (void)views::health_text(judged, {}, false);
   for (const Chip& chip : machine.chips) (void)system.device("sim:" + chip.key);
 }
 
@@ -72,10 +76,38 @@ void sysfs_file(std::string_view input) {
   }
   expect(amd::parse_max_clock(input).value_or(1) != 0, "an unknown clock is not zero");
   (void)find_number(input, "MemTotal");
+  Health health;
+  amd::read_metrics_health(input, health);
+  expect(health.pcie_width.value_or(1) != 0, "an unknown width is not zero");
+  (void)amd::read_metrics_throttling(input.substr(0, input.size() / 2), input);
 }
 
 void fdinfo_file(std::string_view input) {
   if (const auto client = parse_fdinfo(input)) expect_address(client->pci);
+  const auto engines = [](std::string_view text, std::uint64_t now) {
+    return parse_fdinfo(text, now).value_or(DrmClient()).engines;
+  };
+  const double busy =
+      busy_percent(engines(input.substr(0, input.size() / 2), 1), engines(input, 2)).value_or(0);
+  expect(busy >= 0 && busy <= 100, "utilisation is a percentage");
+}
+
+void cgroup_file(std::string_view input) {
+  const Membership member = parse_cgroups(input);
+  expect(input.find(member.job) != input.npos && input.find(member.container) != input.npos,
+         "an owner comes from the file");
+}
+
+void kernel_record(std::string_view input) {
+  if (const auto logged = parse_kernel_record(input, 0)) expect_address(logged->pci);
+}
+
+void chip_condition(std::string_view input) {
+  std::vector<const Chip*> kept = Catalog().chips();
+  catalog::keep_where(kept, input);
+  const std::size_t count = kept.size();
+  catalog::keep_where(kept, input);
+  expect(kept.size() == count, "a chip that met a condition still does");
 }
 
 void selector(std::string_view input) {

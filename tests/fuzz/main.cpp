@@ -16,11 +16,12 @@ struct Target {
 };
 
 constexpr Target kTargets[] = {
-    {"trace", fuzz::trace_file},       {"xrt", fuzz::foreign_files},
-    {"torch", fuzz::foreign_files},    {"snapshot", fuzz::snapshot_file},
-    {"catalog", fuzz::catalog_file},   {"sysfs", fuzz::sysfs_file},
-    {"fdinfo", fuzz::fdinfo_file},     {"selector", fuzz::selector},
-    {"worker", fuzz::worker_messages},
+    {"trace", fuzz::trace_file},         {"xrt", fuzz::foreign_files},
+    {"torch", fuzz::foreign_files},      {"snapshot", fuzz::snapshot_file},
+    {"catalog", fuzz::catalog_file},     {"sysfs", fuzz::sysfs_file},
+    {"fdinfo", fuzz::fdinfo_file},       {"selector", fuzz::selector},
+    {"cgroup", fuzz::cgroup_file},       {"kmsg", fuzz::kernel_record},
+    {"condition", fuzz::chip_condition}, {"worker", fuzz::worker_messages},
 };
 
 const Target* chosen = nullptr;

@@ -22,6 +22,9 @@ void snapshot_file(std::string_view input);
 void catalog_file(std::string_view input);
 void sysfs_file(std::string_view input);
 void fdinfo_file(std::string_view input);
+void cgroup_file(std::string_view input);
+void kernel_record(std::string_view input);
+void chip_condition(std::string_view input);
 void selector(std::string_view input);
 void worker_messages(std::string_view input);
 

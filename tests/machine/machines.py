@@ -111,6 +111,22 @@ def kfd_card(first_node, bus, partitions, dies=1, device_id=0x74A1, used=GIB):
     return files
 
 
+def drm_client(pid, name, size, client=None, keys="", slot="0000:0a:00.0"):
+    return {
+        f"proc/{pid}/comm": name,
+        f"proc/{pid}/fdinfo/7": f"drm-pdev:\t{slot}\ndrm-client-id:\t{client or pid}\n"
+        f"drm-memory-vram:\t{size // 1024} KiB\n{keys}",
+    }
+
+
+def owned_by(pid, uid, cgroup):
+    return {
+        f"proc/{pid}/status": f"Uid:\t{uid}\t{uid}\n",
+        f"proc/{pid}/cmdline": "python\0--token=secret\0",
+        f"proc/{pid}/cgroup": cgroup,
+    }
+
+
 def intel_gpu(index=0, tiles=0):
     """Two modules that differ in every figure."""
     values = {"modules": 2, "sensors": 2, "processes": 1, "process_bytes": GIB}
@@ -169,7 +185,7 @@ def check_device(device):
     processes = device.get("processes") or []
     assert len({process["pid"] for process in processes}) == len(processes)
     if memory.get("unattributed_bytes") is not None:
-        held = sum(process["memory_bytes"] or 0 for process in processes)
+        held = sum(process["memory_bytes"] for process in processes)
         assert held + memory["unattributed_bytes"] == memory["used_bytes"]
     for part in device["partitions"]:
         assert part["id"].startswith(device["id"] + ".")

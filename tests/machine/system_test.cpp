@@ -5,6 +5,7 @@
 #include <random>
 
 #include "backends/amd/kfd.hpp"
+#include "backends/linux/fdinfo.hpp"
 #include "backends/linux/processes.hpp"
 #include "backends/linux/tree.hpp"
 #include "catalog/builtin.hpp"
@@ -21,6 +22,24 @@ namespace {
 
 using test::Fails;
 constexpr std::uint64_t kGiB = 1 << 30;
+
+TEST(Fdinfo, UtilisationIsTheBusiestEnginesShare) {
+  const auto engines = [](const std::string& keys, std::uint64_t now_ns) {
+    return parse_fdinfo("drm-pdev:\t0000:0a:00.0\n" + keys, now_ns).value_or(DrmClient()).engines;
+  };
+  const auto timed = [&](int render, int video, int now_ns) {
+    return engines("drm-engine-render:\t" + std::to_string(render) +
+                       " ns\ndrm-engine-capacity-video:\t2\ndrm-engine-video:\t" +
+                       std::to_string(video) + " ns\n",
+                   now_ns);
+  };
+  EXPECT_DOUBLE_EQ(*busy_percent(timed(100, 0, 1000), timed(350, 0, 2000)), 25);
+  EXPECT_DOUBLE_EQ(*busy_percent(timed(100, 0, 1000), timed(90, 1000, 2000)), 50);
+  EXPECT_DOUBLE_EQ(*busy_percent(engines("drm-cycles-ccs:\t10\ndrm-total-cycles-ccs:\t100\n", 1),
+                                 engines("drm-cycles-ccs:\t85\ndrm-total-cycles-ccs:\t200\n", 2)),
+                   75);
+  EXPECT_FALSE(busy_percent({}, timed(1, 1, 1)));
+}
 
 TEST(TotalDies, FollowsTheMode) {
   EXPECT_EQ(total_dies("mi300x"), 8);
@@ -113,7 +132,7 @@ TEST(Processes, AreNamedOnlyInTheHostsNamespace) {
     std::filesystem::create_directories(root / "proc/self/ns");
     std::filesystem::create_symlink(is_host ? "pid:[4026531836]" : "pid:[4026532000]",
                                     root / "proc/self/ns/pid");
-    const Process process = ProcessTable(Tree(root.path()), false).driver_process(7, kGiB);
+    const Process process = ProcessTable(Tree(root.path()), {}, nullptr).driver_process(7, kGiB);
     EXPECT_EQ(process.name.value_or(""), is_host ? "local" : "");
   }
 }

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from machines import CARD, GIB, MIB, NODES, amd_card, kfd_card, uevent
+from machines import CARD, GIB, MIB, NODES, amd_card, drm_client, kfd_card, uevent
 
 DAMAGE = ["", "\n", "N/A", "-1", "12 34", "1" * 30, b"\xff\xfe\x00", "9" * 70000]
 
@@ -187,3 +187,88 @@ def test_partitions_with_ids_of_their_own(tree):
     machine = tree(files)
     assert machine.device(f"GPU-{10:016x}")["id"] == "amd:0.0"
     assert machine.run("pick").stdout == f"ROCR_VISIBLE_DEVICES=GPU-{10:016x},GPU-{11:016x}\n"
+
+
+def meminfo(total, available):
+    return {"proc/meminfo": f"MemTotal: {total << 20} kB\nMemAvailable: {available << 20} kB\n"}
+
+
+def test_an_apu_computes_in_its_larger_pool(tree):
+    sizes = {
+        "vram_total": 512 * MIB,
+        "vram_used": MIB,
+        "gtt_total": 110 * GIB,
+        "gtt_used": 40 * GIB,
+    }
+    files = amd_card("1002:1586") | {f"{CARD}/mem_info_{k}": size for k, size in sizes.items()}
+    files |= drm_client(5000, "server", 2 * MIB, keys="drm-memory-gtt:\t40960 MiB\n")
+
+    def figures(more):
+        gpu = tree(files | more).device("amd:0")
+        memory = gpu["memory"]
+        return memory["total_bytes"], memory["free_bytes"], gpu["processes"][0]["memory_bytes"]
+
+    assert figures(meminfo(125, 80)) == (110 * GIB, 70 * GIB, 40 * GIB)
+    assert figures(meminfo(125, 10)) == (110 * GIB, 10 * GIB, 40 * GIB)
+    assert figures({f"{CARD}/mem_info_vram_total": 112 * GIB}) == (
+        112 * GIB,
+        112 * GIB - MIB,
+        2 * MIB,
+    )
+
+
+def test_one_of_four_mi300as_has_only_its_own_bank(tree):
+    sizes = {"vram_total": 0, "vram_used": 0, "gtt_total": 384 * GIB, "gtt_used": 90 * GIB}
+    files = amd_card("1002:74A0") | {f"{CARD}/mem_info_{k}": size for k, size in sizes.items()}
+    files |= kfd_card(1, 10, [0], 6, 0x74A0) | meminfo(500, 480)
+    files[f"{NODES}/1/mem_banks/0/properties"] = f"heap_type 1\nsize_in_bytes {96 * GIB}\n"
+    memory = tree(files).device("amd:0")["memory"]
+    assert (memory["total_bytes"], memory["free_bytes"]) == (96 * GIB, 6 * GIB)
+
+
+@pytest.mark.parametrize(
+    ("variables", "indices"),
+    [
+        ({"HIP": ""}, []),
+        ({"CUDA": ""}, []),
+        ({"ROCR": ""}, []),
+        ({"HIP": "", "CUDA": "1"}, []),
+        ({"HIP": "1,1,0"}, [1, 0]),
+        ({"ROCR": "1,1,0"}, [1]),
+        ({"HIP": "1, 0"}, [1]),
+        ({"ROCR": "1, 0"}, [1, 0]),
+        ({"HIP": "01"}, []),
+        ({"ROCR": "0x1,-1,0"}, [1]),
+        ({"HIP": "GPU-0000"}, [0]),
+        ({"ROCR": "GPU-0000"}, []),
+        ({"ROCR": f"gpu-{11:016X}"}, [1]),
+    ],
+)
+def test_hip_and_rocr_read_their_lists_differently(tree, variables, indices):
+    machine = tree(kfd_card(1, 10, [0], 8) | kfd_card(2, 11, [0], 8))
+    env = {f"{name}_VISIBLE_DEVICES": value for name, value in variables.items()}
+    assert machine.ordinals("hip", **env) == [f"amd:{index}" for index in indices]
+    if not indices:
+        for text in (machine.refusal("hip:0", env), machine.run("pick", env=env, status=1).stderr):
+            assert all(f"{name}={value}" in text for name, value in env.items())
+
+
+def test_rocr_skips_a_node_whose_render_device_is_missing(tree):
+    files = kfd_card(1, 10, [0], 8) | kfd_card(2, 11, [0], 8, used=100 * GIB)
+    for node, minor in ((1, 128), (2, 136)):
+        files[f"{NODES}/{node}/properties"] += f"drm_render_minor {minor}\n"
+    machine = tree(files | {"dev/kfd": "", "dev/dri/renderD136": ""})
+    assert machine.ordinals("hip") == ["amd:1"]
+    assert machine.run("pick").stdout == f"ROCR_VISIBLE_DEVICES=GPU-{11:016x}\n"
+
+
+def test_the_uuid_is_kfds(tree):
+    assert (
+        tree(amd_card("1002:74A1") | kfd_card(1, 10, [0], 8)).device("amd:0")["uuid"]
+        == f"GPU-{10:016x}"
+    )
+
+
+def test_a_card_that_another_driver_has(tree):
+    report = tree({f"{CARD}/uevent": uevent("radeon", "1002:6818")}).run("doctor").stdout
+    assert "bound to radeon" in report and "load the amdgpu" not in report

@@ -40,7 +40,8 @@ def test_an_apu_shows_both_pools(capture):
     machine = capture("strix-point")
     memory = machine.device("amd:0")["memory"]
     assert [pool["total_bytes"] for pool in memory["modules"]] == [536_870_912, 16_441_004_032]
-    assert (memory["used_bytes"], memory["unified"]) == (514_580_480, True)
+    assert (memory["total_bytes"], memory["unified"]) == (16_441_004_032, True)
+    assert memory["modules"][0]["used_bytes"] == 514_580_480
     assert "15.3 GiB" in machine.run("memory").stdout
 
 

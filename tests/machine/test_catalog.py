@@ -85,6 +85,8 @@ def test_saved_forms(cli, save, form):
     [
         ("physical", "virutal", ':5: unknown key "virutal" (did you mean "virtual"?)'),
         ("CPX: 4", "CPX: 8", ':8: "CPX": 8 partitions do not divide the 4 dies'),
+        ("dies: 4", "tflops: {bf61: 9}", ':6: unknown data type "bf61"'),
+        ("size: 20GiB", "measured: {total: 1GiB, reserved: 2GiB}", ':7: "measured" must be'),
         ("dies: 4", "dies: four", ':6: "dies" must be a whole number'),
         ("dies: 4", "dies: 4\n    Dies: 4", ':7: duplicate key "Dies"'),
         ("20GiB", "20", ':7: "size" must be a size with its unit'),
@@ -129,3 +131,77 @@ LIMITS = {
 @pytest.mark.parametrize("limit", LIMITS)
 def test_limits(cli, save, limit):
     assert "the limit of" in cli("chips", "check", save(LIMITS[limit]), status=2).stderr
+
+
+EIGHT = {"spx": 8, "dpx": 4, "qpx": 2, "cpx": 1}
+SIX = {"spx": 6, "tpx": 2, "cpx": 1}
+FOUR = {"spx": 4, "dpx": 2, "cpx": 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "device_id", "arch", "dies"),
+    [
+        ("mi100", 0x738C, "gfx908", {}),
+        ("mi210", 0x740F, "gfx90a", {}),
+        ("mi250", 0x740C, "gfx90a", {}),
+        ("mi250x", 0x7408, "gfx90a", {}),
+        ("mi300a_a0", None, None, SIX),
+        ("mi300x_a0", None, None, EIGHT),
+        ("mi300a_a1", 0x74A0, "gfx942", SIX),
+        ("mi300x_a1", 0x74A1, "gfx942", EIGHT),
+        ("mi300xhf", 0x74A9, "gfx942", EIGHT),
+        ("mi308x", 0x74A2, "gfx942", FOUR),
+        ("mi308xhf", 0x74A8, "gfx942", FOUR),
+        ("mi325x", 0x74A5, "gfx942", EIGHT),
+        ("mi350", 0x75A0, "gfx950", EIGHT),
+        ("mi355", 0x75A3, "gfx950", EIGHT),
+        ("mi358", 0x75A2, "gfx950", EIGHT),
+        ("mi350p", 0x75A8, None, FOUR),
+        ("rdna35_point_1", 0x150E, "gfx1150", {}),
+        ("rdna35_halo", 0x1586, "gfx1151", {}),
+        ("rdna35_point_2", 0x1114, "gfx1152", {}),
+    ],
+)
+def test_amds_own_names(cli, name, device_id, arch, dies):
+    (chip,) = chips(cli, name)
+    assert {
+        m["name"].lower(): chip["dies"] // m["partitions"] for m in chip["compute_modes"]
+    } == dies
+    if device_id is None:
+        assert name in chip["note"]
+    else:
+        assert f"1002:{device_id:x}" in chip["physical_ids"] + chip["shared_ids"]
+        assert chip["arch"] == arch and (arch or "target" in chip["note"])
+
+
+def test_filtering_and_sorting(cli):
+    large = chips(cli, "--min-memory", "140 GiB", "--sort", "memory")
+    sizes = [chip["memory"]["size_bytes"] for chip in large]
+    assert sizes == sorted(sizes, reverse=True) and min(sizes) == 141 * GIB
+    found = chips(
+        cli,
+        "nvidia",
+        "--where",
+        "bf16 >= 989",
+        "--where",
+        "bandwidth=4.8TB/s",
+        "--where",
+        "power<701W",
+    )
+    assert [chip["chip"] for chip in found] == ["h200"]
+    assert "TFLOPS" in cli("chips", "--sort", "FP8").stdout
+    assert cli("chips", "--where", "dies>999").stdout == "No chip matches.\n"
+    for condition, words in [
+        ("memroy>1G", "did you mean"),
+        ("memory>140", "its unit"),
+        ("power", "not a condition"),
+        ("power>1GiB", "number of W"),
+    ]:
+        assert words in cli("chips", "--where", condition, status=2).stderr
+
+
+def test_comparing(cli):
+    rows = [line.split() for line in cli("chips", "h200", "mi300x").stdout.splitlines()]
+    assert rows[0] == ["h200", "mi300x"]
+    assert ["bf16", "TFLOPS", "989", "1300"] in rows
+    assert ["Stacks", "-", "8"] in rows

@@ -87,3 +87,20 @@ def test_a_failed_zesinit_never_casts_a_core_handle(fake):
 def test_an_error_gives_its_reason(intel, code, reason):
     gpu = intel(intel_gpu() | {"ze.0.0.fail.zesMemoryGetState": code}).device("intel:0")
     assert reason in gpu["unknown"]["memory.free_bytes"].split(":")[0]
+
+
+def test_a_masked_tile_keeps_its_own_memory(intel):
+    machine = intel(intel_gpu(tiles=2) | {"ze.flat": 1})
+    tile = machine.device("ze:0", {"ZE_AFFINITY_MASK": "1"})
+    assert (tile["id"], tile["memory"]["free_bytes"]) == ("intel:0.1", 11 * GIB)
+
+
+def test_a_mask_of_tiles_is_not_widened(intel):
+    chosen = intel(intel_gpu(tiles=2)).run("pick", env={"ZE_AFFINITY_MASK": "0.0"})
+    assert chosen.stdout == "ZE_AFFINITY_MASK=0.0\n"
+
+
+def test_a_pointers_size_is_no_bus_width_and_tiles_give_the_utilisation(intel):
+    values = {key: value for key, value in intel_gpu(tiles=2).items() if "width" not in key}
+    gpu = intel(values).device("intel:0")
+    assert (gpu["memory"]["bus_width_bits"], gpu["utilization_percent"]) == (8192, 12.5)

@@ -180,3 +180,45 @@ def test_pick_says_who_holds_the_memory(fake, size):
         in result.stderr
     )
     assert result.stdout == ""
+
+
+@pytest.mark.parametrize("protected", [0, 2**64 - 1, 2 * MIB])
+@pytest.mark.parametrize("count", [1, 2, 3, 64, 2000])
+def test_early_r535_drivers_write_longer_entries(fake, count, protected):
+    values = {
+        "processes": count,
+        "pid": 41001,
+        "process_bytes": 600 * MIB,
+        "protected_bytes": protected,
+    }
+    gpu = fake("nvml", {f"nvml.0.{key}": value for key, value in values.items()}).device("nvidia:0")
+    found = [(process["pid"], process["memory_bytes"]) for process in gpu["processes"]]
+    assert found == [(41001 + i, 600 * MIB) for i in range(count)]
+
+
+@pytest.mark.parametrize("name", ["Orin (nvgpu)", "Unlisted (nvgpu)", "NVIDIA Thor"])
+def test_a_jetson_is_unified(fake, name):
+    values = {"nvml.0.name": name, "nvml.0.fail.nvmlDeviceGetPciInfo_v3": 3, **NO_MEMORY}
+    memory = fake("nvml", values).device("nvidia:0")["memory"]
+    assert memory["unified"] and memory["free_bytes"] > 0
+
+
+def test_a_garbled_name_gives_way_to_the_catalogs(fake):
+    machine = fake("nvml")
+    machine.path.write_bytes(b"nvml.0.name \xf8\x95\xa0\x81\x8e\n")
+    assert machine.read("memory")["devices"][0]["name"] == "NVIDIA H200"
+
+
+def test_a_process_sees_several_mig_instances_only_since_r570(fake):
+    values = SHARED_MIG | {"nvml.count": 2, "nvml.1.used": 139 * GIB}
+    assert fake("nvml", values).ordinals("cuda") == ["nvidia:0.0", "nvidia:0.2", "nvidia:1"]
+    old = fake("nvml", values | {"nvml.version": "565.57.01"})
+    assert old.ordinals("cuda") == ["nvidia:0.0"]
+    assert old.run("pick").stdout.endswith(f"={uuid(0, 2)}\n")
+    assert "before driver 570" in old.run("pick", "-n2", status=1).stderr
+
+
+def test_the_older_name_of_a_mig_instance(fake):
+    machine = fake("nvml", MIG | {"nvml.0.2.gpu_instance": 8})
+    assert machine.ordinals("cuda", CUDA_VISIBLE_DEVICES=f"MIG-{uuid(0)}/8/0") == ["nvidia:0.2"]
+    assert machine.ordinals("cuda", CUDA_VISIBLE_DEVICES=f"MIG-{uuid(0)}/9/0") == []

@@ -161,3 +161,34 @@ def test_sim_in_a_mode(live):
     assert "it has NPS1" in live.refusal("sim:mi300x:spx:nps4")
     for command in (["memory"], ["info"], ["doctor"], ["memory", "--csv"]):
         assert "simulated" in live.run(*command, "-i", "sim:t4").stdout
+
+
+@pytest.mark.parametrize("key", ["active_file", "slab_reclaimable"])
+def test_a_cgroups_cache_counts_as_free(tree, key):
+    files = {"max": 4 * GIB, "current": 4 * GIB, "stat": f"inactive_file 0\n{key} {3 * GIB}\n"}
+    machine = tree(MEMINFO | {f"sys/fs/cgroup/memory.{k}": v for k, v in files.items()})
+    assert free_and_total(machine.device("host")) == (3 * GIB, 4 * GIB)
+
+
+def test_a_gpus_numa_node_is_not_the_hosts_memory(tree):
+    node = "sys/devices/system/node/node1"
+    files = {
+        f"{node}/cpulist": "\n",
+        f"{node}/meminfo": "Node 1 MemTotal: 6291456 kB\nNode 1 MemFree: 1048576 kB\n",
+    }
+    assert free_and_total(tree(MEMINFO | files).device("host")) == (8 * GIB, 16 * GIB)
+    status = {
+        "proc/driver/nvidia/gpus/0009:01:00.0/numa_status": "Node:      1\nStatus:    online\n"
+    }
+    assert free_and_total(tree(status).device("host")) == (7 * GIB, 10 * GIB)
+
+
+def test_dcmi_may_list_any_number_of_processes(fake):
+    machine = fake("dcmi", {"ascend.0.processes": 5000, "ascend.0.process_bytes": 1})
+    assert len(machine.device("ascend:0")["processes"]) == 5000
+
+
+def test_a_simulated_chip_holds_back_the_real_ones_reserve(live, fake):
+    keys = ("total_bytes", "free_bytes", "reserved_bytes")
+    real, simulated = fake("nvml").device("nvidia:0"), live.device("sim:h200")
+    assert [simulated["memory"][key] for key in keys] == [real["memory"][key] for key in keys]

@@ -151,3 +151,22 @@ def test_a_watcher_follows_an_amd_partition_change(tree, build_dir, tmp_path):
         write_tree(tmp_path, kfd_card(1, 10, [0, 1], dies=4))
         write_tree(tmp_path, {f"{CARD}/current_compute_partition": "DPX"})
         until(lambda devices: len(devices["amd:0"]["partitions"]) == 2)
+
+
+@pytest.mark.parametrize(
+    "fault", [{"nvml.count": 3, "nvml.2.fail.all": 15}, {"nvml.count": 2, "nvml.2.fail.all": 15}]
+)
+def test_a_lost_device_keeps_its_id_uuid_and_address(fake, build_dir, fault):
+    machine = fake("nvml", {"nvml.count": 3, "nvml.2.bus": 1})
+
+    def names(devices):
+        return {name: (one["uuid"], one["pci"], one["name"]) for name, one in devices.items()}
+
+    before = names(by_id(machine.read()))
+    with watching(build_dir, machine) as (until, _):
+        until(lambda devices: True)
+        machine.script(fault)
+        for _ in range(10):
+            until(lambda devices: "lost" in why(devices["nvidia:0"]) and names(devices) == before)
+        machine.script({"nvml.count": 3, "nvml.2.bus": 1})
+        until(lambda devices: not why(devices["nvidia:0"]))

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import pytest
-from machines import GIB, MIG, FakeMachine, amd_card, intel_gpu, write_tree
+from machines import GIB, MIG, FakeMachine, amd_card, drm_client, intel_gpu, owned_by, write_tree
 from viewing import program, request, until
 
 DEPLOY = Path(__file__).resolve().parents[2] / "deploy"
@@ -70,20 +70,29 @@ def test_the_shipped_files_and_hostile_metrics_pass_promtool(serve, snapshot):
 def test_a_fleet_of_three_vendors(cli, serve, prometheus, nvml, build_dir, tmp_path):
     if not (build_dir / "lib/fakes/ze_driver").is_dir():
         pytest.skip("the fake Intel driver needs Level Zero's headers (libze-dev)")
-    nvml.script(MIG | {"nvml.count": 2, "nvml.0.used": 130 * GIB, "nvml.1.used": 100 * GIB})
+    links = {f"nvml.1.field.{field}": 0 for field in (138, 161, 162, 163, 230)} | {
+        "nvml.1.links": 2
+    }
+    sick = {"nvml.count": 3, "nvml.2.uncorrected": 1, "nvml.2.throttle": 0x40}
+    nvml.script(MIG | links | sick | {"nvml.0.used": 130 * GIB, "nvml.1.used": 100 * GIB})
     gpus = nvml.devices()
-    nvml.run("snapshot", "-o", tmp_path / "nvidia.json")
+    nvml.run("snapshot", "--health", "-o", tmp_path / "nvidia.json")
     intel = FakeMachine(cli, [build_dir / "lib/fakes/ze_new_loader"], tmp_path).script(intel_gpu())
     intel.run("snapshot", "-o", tmp_path / "intel.json")
     servers = [serve("--snapshot", tmp_path / f"{name}.json") for name in ("nvidia", "intel")]
-    servers.append(serve("--root", write_tree(tmp_path / "amd", amd_card())))
+    owner = drm_client(7, "a", GIB) | owned_by(7, 1000, "0::/slurm/job_1")
+    owner |= {"dev/kmsg": "6,1,1,-;amdgpu 0000:0a:00.0: GPU reset(1) succeeded!\n"}
+    servers.append(
+        serve("--root", write_tree(tmp_path / "amd", amd_card() | owner), "--with-users")
+    )
     port = prometheus(servers)
 
     nvidia_free = sum(gpu["memory"]["free_bytes"] for gpu in gpus)
     by_vendor = "sort(sum by (vendor) (accelscope_device_memory_free_bytes))"
-    assert query(port, by_vendor) == [21 * GIB, nvidia_free, 60 * GIB]
+    assert query(port, by_vendor) == [21 * GIB, 60 * GIB, nvidia_free]
     for panel in json.loads((DEPLOY / "grafana-dashboard.json").read_text())["panels"]:
-        assert query(port, panel["targets"][0]["expr"].replace("$instance", ".*")), panel["title"]
+        expression = panel["targets"][0]["expr"].replace("$instance", ".*")
+        until(lambda expression=expression: query(port, expression))
     for metric in re.findall(r"accelscope_\w+", (DEPLOY / "alerts.yml").read_text()):
         assert query(port, metric), metric
 
@@ -93,7 +102,8 @@ def test_a_fleet_of_three_vendors(cli, serve, prometheus, nvml, build_dir, tmp_p
         return cli("pick", "--prometheus", url, *args, status=status, env=env)
 
     amd = f"127.0.0.1:{servers[2].port} ROCR_VISIBLE_DEVICES=GPU-00c0ffee00c0ffee\n"
-    assert pick().stdout == amd
+    assert pick("--min-free", "50GiB").stdout == amd
+    assert pick().stdout.endswith(gpus[1]["uuid"] + "\n")  # The freer ones are failing or held.
     two = json.loads(pick("-n", 2, "--json").stdout)
     assert two["instance"] == f"127.0.0.1:{servers[0].port}"
     assert two["value"] == gpus[1]["uuid"] + "," + gpus[0]["partitions"][1]["uuid"]

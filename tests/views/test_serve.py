@@ -1,11 +1,25 @@
 import json
 import os
+import re
 import shutil
+import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
-from machines import GIB, MIG, SHARED_MIG, check_machine
+from machines import (
+    GIB,
+    MIB,
+    MIG,
+    SHARED_MIG,
+    amd_card,
+    check_machine,
+    drm_client,
+    intel_gpu,
+    owned_by,
+    write_tree,
+)
 from viewing import request, series, until
 
 GPU = '{device="nvidia:0",vendor="nvidia"}'
@@ -101,3 +115,77 @@ def test_the_command_itself_loads_no_http_or_curses(build_dir, tmp_path):
     assert not any(name in libraries for name in ("httplib", "ssl", "curses"))
     result = subprocess.run([alone, "top"], capture_output=True, text=True, check=False)
     assert result.returncode == 1 and "accelscope-live" in result.stderr
+
+
+def test_a_lack_of_permission_is_no_sickness(serve, nvml, build_dir):
+    hidden = intel_gpu() | {"ze.0.0.free": 64 * GIB, "ze.0.1.free": 64 * GIB}
+    nvml.script(MIG | hidden | {"nvml.0.unprivileged": 1})
+    folders = f"{nvml.env['LD_LIBRARY_PATH']}:{build_dir}/lib/fakes/ze_new_loader"
+    port = serve(env=nvml.env | {"LD_LIBRARY_PATH": folders}).port
+    assert {up for name, up in series(port).items() if name.startswith("device_up")} == {1}
+    assert request(port, "/healthz")[0] == 200
+
+
+def test_healthz_and_metrics_follow_the_verdict(serve, nvml):
+    port = serve("--interval", 0.02, env=nvml.env).port
+    assert request(port, "/healthz?strict")[0] == 200
+    nvml.script({"nvml.0.throttle": 0x20})
+    found = until(lambda: series(port), lambda now: now["device_health" + GPU] == 1)
+    assert found["device_throttle_reason" + GPU[:-1] + ',reason="thermal"}'] == 1
+    assert (request(port, "/healthz")[0], request(port, "/healthz?strict")[0]) == (200, 503)
+    nvml.script({"nvml.0.fail.all": 15})
+    until(lambda: series(port)["device_health" + GPU] == 2)
+    status, text = request(port, "/healthz")
+    assert status == 503 and "GPU-abcd0000" in text and "0000:e0:00.0" in text
+
+
+def test_xids_are_seen_without_the_kernels_log(serve, nvml):
+    port = serve("--interval", 0.02, env=nvml.env).port
+    until(lambda: series(port).get("device_last_xid" + GPU) == 0)
+    nvml.script({"nvml.0.xid": 48})
+    found = until(lambda: series(port), lambda now: now["device_last_xid" + GPU] == 48)
+    assert found["device_health" + GPU] == 2
+
+
+def test_owners_are_an_option_with_bounded_series(serve, tmp_path):
+    files = amd_card()
+    for pid in range(1, 41):
+        files |= drm_client(pid, "a", pid * MIB) | owned_by(pid, 5000 + pid, f"0::/slurm/job_{pid}")
+    root = write_tree(tmp_path, files)
+    plain, full = serve("--root", root).port, serve("--root", root, "--with-users").port
+    for route in ("/metrics", "/api/v1/system"):
+        assert '"5040"' not in request(plain, route)[1]
+        assert '"5040"' in request(full, route)[1]
+    for route in ("/", "/page/machine"):
+        page = request(plain, route)[1]
+        assert '"5040"' in page and "secret" not in page
+    held = {name: size for name, size in series(full).items() if name.startswith("owner_memory")}
+    assert (len(held), sum(held.values())) == (16, sum(range(41)) * MIB)
+    assert any(re.search('user="5040",slurm_job="40"', name) for name in held)
+
+
+@pytest.mark.parametrize(
+    "first", [b"", b"GET / HTTP/1.1\r\nX: ", b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n"]
+)
+def test_clients_that_stall_hold_nothing_up(serve, first):
+    server = serve("-i", "sim:h100")
+    with ExitStack() as stack:
+        clients = [stack.enter_context(socket.socket()) for _ in range(100)]
+        for client in clients:
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+            client.connect(("127.0.0.1", server.port))
+            client.sendall(first)
+        assert series(server.port)
+        assert len(os.listdir(f"/proc/{server.pid}/task")) < 10
+        # It did not make room by waiting them out: the first of them is still served.
+        whole = b"GET / HTTP/1.1\r\nX: a\r\nHost: localhost\r\n\r\n"
+        clients[0].sendall(whole[len(first) :] if whole.startswith(first) else b"")
+        assert clients[0].recv(12) == b"HTTP/1.1 200"
+
+
+def test_a_request_that_is_no_http_is_refused(serve):
+    port = serve("-i", "host").port
+    for junk in (b"nonsense\r\n\r\n", b"GET /" + b"a" * 100_000):
+        with socket.create_connection(("127.0.0.1", port), timeout=60) as client:
+            client.sendall(junk)
+            assert client.recv(10) == b"HTTP/1.1 4"

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from machines import GIB, MIG
 from viewing import program, until
 
 
@@ -18,7 +19,7 @@ class Terminal:
             f"trap : INT; before=$(stty -g); {shlex.join(map(str, command))}; echo status $?; "
             '[ "$before" = "$(stty -g)" ] && echo restored; read line'
         )
-        start = [*self.base, "new-session", "-d", "-x", "100", "-y", "24", "sh", "-c", script]
+        start = [*self.base, "new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", script]
         subprocess.run(start, env=os.environ | env | {"LC_ALL": "C.UTF-8"}, check=True)
 
     def tmux(self, *args):
@@ -55,7 +56,7 @@ def top(build_dir, tmp_path_factory):
 
 def test_it_sorts_and_survives_resizing(top, snapshot):
     terminal = top("--snapshot", snapshot)
-    assert r"\x1b[31m" in terminal.wait("█+░+ .* free of .* ▁▁▁.*7003.*7001.*7002")
+    assert "</script><img" in terminal.wait("░+ .* free of .* ▁▁▁.*7003.*7001.*7002")
     for key, order in (
         ("p", "7001.*7002.*7003"),
         ("p", "7003.*7002.*7001"),
@@ -96,3 +97,26 @@ def test_it_prints_once_when_piped(cli, snapshot):
     text = cli("top", "--snapshot", snapshot).stdout
     assert text.count("PID") == 1 and "\x1b" not in text
     assert re.search(r"7003 +nvidia:0 .* 4.0 GiB +apple", text)
+
+
+def test_eight_devices_fit_with_a_sick_one_in_colour(top, nvml):
+    values = {"nvml.count": 8, "nvml.5.uncorrected": 2, "nvml.2.utilization": 100} | MIG
+    for gpu in range(1, 8):
+        values |= {
+            f"nvml.{gpu}.{k}": v
+            for k, v in [("processes", 1), ("pid", 9000 + gpu), ("process_bytes", GIB)]
+        }
+    terminal = top(env=nvml.script(values).env)
+    screen = terminal.wait(
+        "nvidia:2[^\n]*100% ███.*nvidia:5[^\n]*FAIL.*nvidia:7[^\n]*idle[^\n]*41C.*9007"
+    )
+    assert "2 uncorrected ECC errors" in screen and "0000:e5:00.0" in screen
+    assert re.search(r"\x1b\[31m(\x1b\[\d+m)*nvidia:5", terminal.tmux("capture-pane", "-pe"))
+    terminal.tmux("send-keys", "-l", "/9003q")
+    terminal.wait("No process matches.*Filter: 9003q")
+    terminal.tmux("send-keys", "BSpace", "Enter")
+    assert set(re.findall(r"nvidia:\d", terminal.wait("9003 nvidia:3.*q quit"))) == {"nvidia:3"}
+    terminal.tmux("send-keys", "Escape")
+    terminal.wait("nvidia:7")
+    terminal.tmux("send-keys", "h")
+    terminal.wait("Keys.*States")

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "backends/fixed_probe.hpp"
+#include "backends/linux/meminfo.hpp"
 #include "catalog/chip_file.hpp"
 #include "catalog/match.hpp"
 #include "core/fields.hpp"
@@ -31,6 +32,13 @@ Text mode_name(Text text) {
   return Unknown{Reason::invalid, "the driver names no known mode"};
 }
 
+bool is_apu_target(const std::string& arch) {
+  constexpr std::string_view kTargets[] = {"gfx902",  "gfx909",  "gfx90c",  "gfx1013",
+                                           "gfx1033", "gfx1035", "gfx1036", "gfx1103"};
+  return arch.starts_with("gfx115") ||
+         std::count(std::begin(kTargets), std::end(kTargets), arch) != 0;
+}
+
 }  // namespace
 
 Card::Card(const Tree& tree, const Catalog& catalog, const BusDevice& device,
@@ -46,7 +54,46 @@ Card::Card(const Tree& tree, const Catalog& catalog, const BusDevice& device,
     total_file_ = folder_ + "/mem_info_vram_total";
     used_file_ = folder_ + "/mem_info_vram_used";
   }
-  if (!nodes.empty()) adopt(catalog, nodes);
+  const Chip* chip = catalog::match(catalog, {"amd", identity.pci_id.value_or("")}).chip;
+  if (!nodes.empty()) adopt(chip, nodes);
+  choose_pool(chip);
+}
+
+MemoryUsage Card::pool(const char* name) const {
+  if (folder_.empty()) return {};
+  return {.total_bytes = tree_.number(fmt::format("{}/mem_info_{}_total", folder_, name)),
+          .used_bytes = tree_.number(fmt::format("{}/mem_info_{}_used", folder_, name))};
+}
+
+// An APU's VRAM is a carve-out of system memory, or nothing. Where GTT is the larger, the kernel
+// sends compute's allocations there, and KFD's bank is each device's share of it.
+void Card::choose_pool(const Chip* chip) {
+  is_apu_ = (chip != nullptr && chip->memory.unified) || is_apu_target(identity.arch.value_or(""));
+  if (!is_apu_) return;
+  identity.memory.unified = true;
+  const std::uint64_t carve_out = pool("vram").total_bytes.value_or(0);
+  for (const Count& limit : {pool("gtt").total_bytes, kfd_memory_.size_bytes}) {
+    if (limit.value_or(0) > carve_out && *limit < system_pool_bytes_.value_or(UINT64_MAX)) {
+      system_pool_bytes_ = limit;
+    }
+  }
+  if (!system_pool_bytes_) return;
+  uses_system_pool = true;
+  used_file_ = folder_ + "/mem_info_gtt_used";
+  if (!tree_.exists(used_file_) && !kfd_memory_.used_file.empty())
+    used_file_ = kfd_memory_.used_file;
+}
+
+// The pool is only a limit, so nothing is free in it that the host does not have.
+MemoryUsage Card::system_pool_usage() const {
+  MemoryUsage host = system_usage(tree_);
+  if (host.total_bytes.value_or(UINT64_MAX) <= *system_pool_bytes_) return host;
+  MemoryUsage memory{.total_bytes = system_pool_bytes_, .used_bytes = tree_.number(used_file_)};
+  if (!memory.used_bytes) return memory;
+  const std::uint64_t left =
+      *memory.total_bytes - std::min(*memory.total_bytes, *memory.used_bytes);
+  memory.free_bytes = {std::min(left, host.free_bytes.value_or(left)), Source::derived};
+  return memory;
 }
 
 Text Card::sysfs_text(const char* name) const {
@@ -60,12 +107,10 @@ std::string Card::read_layout() const {
                sysfs_text("current_memory_partition").value_or("")});
 }
 
-void Card::adopt(const Catalog& catalog, const std::vector<KfdNode>& nodes) {
+void Card::adopt(const Chip* chip, const std::vector<KfdNode>& nodes) {
   const KfdNode& first = first_node_.emplace(nodes.front());
   identity.arch = first.arch;
   kfd_memory_ = read_kfd_memory(tree_, first);
-  const Chip* chip = catalog::match(catalog, {"amd", identity.pci_id.value_or("")}).chip;
-  is_apu_ = chip != nullptr && chip->memory.unified;
   const Count count = count_partitions(chip, nodes);
   const auto whole = [&](const Count& share) {
     return !count ? count : *count == 1 ? share : multiply(share, *count);
@@ -74,9 +119,13 @@ void Card::adopt(const Catalog& catalog, const std::vector<KfdNode>& nodes) {
   identity.dies = whole(first.dies);
   kfd_memory_.size_bytes = whole(kfd_memory_.size_bytes);
   std::set<std::uint64_t> unique_ids;
-  for (const KfdNode& node : nodes) unique_ids.insert(node.unique_id);
+  for (const KfdNode& node : nodes) {
+    unique_ids.insert(node.unique_id);
+    if (const Count id = tree_.number(node.folder() + "/gpu_id")) gpu_ids_.push_back(*id);
+  }
+  // ROCr matches KFD's id, which need not be the one in sysfs.
   // Newer kernels give each partition an id of its own, which is then not the card's.
-  if (unique_ids.size() == 1) fill_gap(identity.uuid, uuid_text(first.unique_id));
+  if (unique_ids.size() == 1) identity.uuid = uuid_text(first.unique_id);
   if (count.value_or(0) == 1) {
     identity.runtime_index = first.gpu_index;
     return;
@@ -130,6 +179,7 @@ void Card::add_partition(const KfdNode& node, bool has_own_uuid) {
 }
 
 MemoryUsage Card::usage() const {
+  if (uses_system_pool) return system_pool_usage();
   MemoryUsage memory;
   if (!folder_.empty()) {
     memory.total_bytes = tree_.number(total_file_);
@@ -138,7 +188,7 @@ MemoryUsage Card::usage() const {
       return unknown_usage({Reason::device_lost, fmt::format("/{} is gone", folder_)});
     }
   }
-  // An MI300A has no VRAM at all. What KFD lists for any APU is a limit on system memory.
+  // An MI300A has no VRAM at all.
   if (memory.total_bytes ? *memory.total_bytes == 0 : is_apu_) {
     return unknown_usage(unsupported("the driver tells of no memory of its own"));
   }
@@ -151,12 +201,34 @@ MemoryUsage Card::usage() const {
 }
 
 std::vector<MemoryModule> Card::modules() const {
-  if (folder_.empty()) return {};
-  MemoryModule pool{{}, "GTT", false};
-  pool.total_bytes = tree_.number(folder_ + "/mem_info_gtt_total");
-  pool.used_bytes = tree_.number(folder_ + "/mem_info_gtt_used");
-  if (!pool.total_bytes) return {};
-  return {pool};
+  std::vector<MemoryModule> pools;
+  const auto offer = [&](const char* file, const char* name) {
+    const MemoryUsage usage = pool(file);
+    if (usage.total_bytes.value_or(0) != 0) pools.push_back({{usage}, name, false});
+  };
+  if (uses_system_pool) offer("vram", "VRAM");
+  offer("gtt", "GTT");
+  return pools;
+}
+
+// KFD lists every user's compute processes, where /proc shows only one's own open files.
+void Card::list_processes(ProcessTable& processes, DeviceInfo& info) const {
+  using Pools = ProcessTable::Pools;
+  list_clients(processes, uses_system_pool ? Pools::system : Pools::device, info);
+  const auto computing = read_kfd_processes(tree_, gpu_ids_);
+  std::vector<Process> all = info.processes.value_or({});
+  // In a container KFD's ids are the host's, so the two lists cannot be joined.
+  if (!computing || (!all.empty() && !processes.has_host_ids())) return;
+  std::map<std::uint64_t, std::size_t> places;
+  for (std::size_t i = 0; i < all.size(); ++i) places[all[i].pid] = i;
+  for (const auto& [pid, bytes] : *computing) {
+    const auto [place, is_new] = places.emplace(pid, all.size());
+    if (is_new) all.push_back(processes.driver_process(pid, bytes));
+    Process& process = all[place->second];
+    if (process.memory_bytes.value_or(0) < bytes) process.memory_bytes = bytes;
+    process.utilization_percent = unsupported("amdgpu does not time the queues that ROCm uses");
+  }
+  info.processes = std::move(all);
 }
 
 void Card::describe(const Query& query, ProcessTable& processes, DeviceInfo& info) const {

@@ -19,12 +19,19 @@ class Card final : public BusProbe {
   [[nodiscard]] MemoryUsage usage() const override;
   [[nodiscard]] std::vector<MemoryModule> modules() const override;
   void describe(const Query& query, ProcessTable& processes, DeviceInfo& info) const override;
+  void read_clocks(DeviceInfo& info) const override;
+  void read_health(Health& health) const override;
   [[nodiscard]] bool outdated() const override { return read_layout() != layout_; }
 
  private:
+  void list_processes(ProcessTable& processes, DeviceInfo& info) const override;
+  [[nodiscard]] Count hwmon_number(const char* name) const;
+  [[nodiscard]] MemoryUsage pool(const char* name) const;
+  void choose_pool(const Chip* chip);
+  [[nodiscard]] MemoryUsage system_pool_usage() const;
   [[nodiscard]] Text sysfs_text(const char* name) const;
   [[nodiscard]] std::string read_layout() const;
-  void adopt(const Catalog& catalog, const std::vector<KfdNode>& nodes);
+  void adopt(const Chip* chip, const std::vector<KfdNode>& nodes);
   [[nodiscard]] Count count_partitions(const Chip* chip, const std::vector<KfdNode>& nodes);
   void add_partition(const KfdNode& node, bool has_own_uuid);
   void read_links(DeviceInfo& info) const;
@@ -33,7 +40,9 @@ class Card final : public BusProbe {
   std::string layout_;
   std::optional<KfdNode> first_node_;
   KfdMemory kfd_memory_;  ///< With the whole card's size.
+  std::vector<std::uint64_t> gpu_ids_;
   bool is_apu_ = false;
+  Count system_pool_bytes_;  ///< Known where compute allocates from system memory.
   std::string total_file_;
   std::string used_file_;
 };

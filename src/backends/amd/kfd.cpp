@@ -1,6 +1,7 @@
 #include "backends/amd/kfd.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -30,6 +31,13 @@ Text arch_name(const Count& version) {
   return fmt::format("gfx{}{:x}{:x}", *version / 10000, *version / 100 % 100, *version % 100);
 }
 
+// ROCr skips a node whose render device is missing or is denied by a cgroup, as in a container.
+bool is_passed_in(const Tree& tree, const KfdNode& node) {
+  if (!node.render_minor || (!tree.live() && !tree.exists("dev/kfd"))) return true;
+  const int error = tree.denial(fmt::format("dev/dri/renderD{}", *node.render_minor), R_OK | W_OK);
+  return error != ENOENT && error != EPERM;
+}
+
 }  // namespace
 
 std::string KfdNode::folder() const { return fmt::format("{}/{}", kNodes, number); }
@@ -45,7 +53,8 @@ std::optional<KfdNode> parse_kfd_node(std::string_view properties) {
   const Count location = number("location_id");
   const std::uint64_t vendor = number("vendor_id").value_or(0);
   if ((simds ? *simds == 0 : vendor == 0) || !location) return {};
-  KfdNode node{.domain = number("domain").value_or(0),
+  KfdNode node{.render_minor = number("drm_render_minor"),
+               .domain = number("domain").value_or(0),
                .location = *location,
                .unique_id = number("unique_id").value_or(0),
                .arch = arch_name(nonzero(number("gfx_target_version"))),
@@ -58,13 +67,16 @@ std::optional<KfdNode> parse_kfd_node(std::string_view properties) {
 
 std::vector<KfdNode> read_kfd_nodes(const Tree& tree) {
   std::vector<KfdNode> nodes;
+  std::uint64_t usable = 0;
   Tree::Buffer buffer;
   for (const std::uint64_t number : tree.numbered(kNodes)) {
     const auto text = tree.view(fmt::format("{}/{}/properties", kNodes, number), buffer);
     auto node = parse_kfd_node(text.value_or(""));
     if (!node) continue;
     node->number = number;
-    node->gpu_index = nodes.size();
+    node->gpu_index = is_passed_in(tree, *node)
+                          ? Count(usable++)
+                          : unsupported("its render device is not open to this process");
     nodes.push_back(std::move(*node));
   }
   return nodes;
@@ -105,6 +117,22 @@ std::vector<KfdLink> read_kfd_links(const Tree& tree, const KfdNode& node) {
   return links;
 }
 
+std::optional<std::map<std::uint64_t, std::uint64_t>> read_kfd_processes(
+    const Tree& tree, const std::vector<std::uint64_t>& gpu_ids) {
+  constexpr const char* kProcesses = "sys/class/kfd/kfd/proc";
+  if (gpu_ids.empty() || !tree.exists(kProcesses)) return {};
+  std::map<std::uint64_t, std::uint64_t> held;
+  for (const std::uint64_t pid : tree.numbered(kProcesses)) {
+    for (const std::uint64_t id : gpu_ids) {
+      // A process has this file for every GPU that it may use, whether or not it does.
+      const Count bytes = tree.number(fmt::format("{}/{}/vram_{}", kProcesses, pid, id));
+      if (bytes.value_or(0) != 0) held[pid] += *bytes;
+      if (!bytes && bytes.unknown().reason != Reason::unsupported) return {};
+    }
+  }
+  return held;
+}
+
 bool is_cpu_node(const Tree& tree, std::uint64_t number) {
   const Text text = tree.text(fmt::format("{}/{}/properties", kNodes, number));
   return find_number(text.value_or(""), "cpu_cores_count").value_or(0) != 0;
@@ -119,7 +147,7 @@ Count parse_max_clock(std::string_view levels) {
     if (unit == line.npos) continue;
     highest = std::max(highest, parse_unsigned(line.substr(0, unit)).value_or(0));
   }
-  if (highest == 0) return Unknown{Reason::invalid, "pp_dpm_mclk lists no clock"};
+  if (highest == 0) return Unknown{Reason::invalid, "the driver lists no clock level"};
   return highest;
 }
 

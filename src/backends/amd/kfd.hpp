@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,7 +15,8 @@ inline constexpr std::string_view kKfdGeneration = "sys/class/kfd/kfd/topology/g
 /// A GPU, or one compute partition of one, in the KFD topology.
 struct KfdNode {
   std::uint64_t number = 0;
-  std::uint64_t gpu_index = 0;  ///< Among the GPU nodes that this process may read, as ROCr counts.
+  Count gpu_index;  ///< Among the GPU nodes that this process may use, as ROCr counts.
+  Count render_minor;
   std::uint64_t domain = 0;
   std::uint64_t location = 0;  ///< Bus, device and function; a partition's number is in the last.
   std::uint64_t unique_id = 0;
@@ -45,9 +47,14 @@ struct KfdLink {
 [[nodiscard]] std::vector<KfdNode> read_kfd_nodes(const Tree& tree);
 [[nodiscard]] KfdMemory read_kfd_memory(const Tree& tree, const KfdNode& node);
 [[nodiscard]] std::vector<KfdLink> read_kfd_links(const Tree& tree, const KfdNode& node);
+
+/// The bytes that each process holds on these nodes, by the host's process id.
+[[nodiscard]] std::optional<std::map<std::uint64_t, std::uint64_t>> read_kfd_processes(
+    const Tree& tree, const std::vector<std::uint64_t>& gpu_ids);
+
 [[nodiscard]] bool is_cpu_node(const Tree& tree, std::uint64_t number);
 
-/// The highest level in pp_dpm_mclk, whichever is current.
+/// The highest level in a pp_dpm_ file, whichever is current.
 [[nodiscard]] Count parse_max_clock(std::string_view levels);
 
 }  // namespace accelscope::amd

@@ -8,6 +8,7 @@
 
 #include "backends/open_each.hpp"
 #include "core/fields.hpp"
+#include "core/health.hpp"
 #include "core/parse.hpp"
 #include "core/usage.hpp"
 #include "drivers/acl.hpp"
@@ -18,7 +19,8 @@ namespace accelscope::ascend {
 namespace {
 
 constexpr int kMaxChipsOnCard = 16;
-constexpr int kMaxProcesses = 1024;  // The call takes no size, and drivers fill far fewer.
+// The call takes no size, so there is room for every process that Linux can have.
+constexpr int kMaxProcesses = 1 << 22;
 
 Unknown explain(const char* call, dcmi::Result result) {
   const Reason reason = result == dcmi::kNotSupported || result == dcmi::kNotInContainer
@@ -45,7 +47,7 @@ class Npu final : public Probe {
  public:
   Npu(const dcmi::Library& api, int card, int chip, bool shares_card)
       : api_(api), card_(card), chip_(chip), shares_card_(shares_card) {
-    dcmi::ChipInfo about{};
+    Padded<dcmi::ChipInfo> about{};
     if (const auto result = api.dcmi_get_device_chip_info(card, chip, &about)) {
       identity.name = explain("dcmi_get_device_chip_info", result);
     } else {
@@ -53,7 +55,7 @@ class Npu final : public Probe {
       identity.name = name.starts_with("Ascend") ? name : "Ascend " + name;
       identity.compute_units = nonzero(about.aicore_cnt);
     }
-    dcmi::PcieInfo pci{};
+    Padded<dcmi::PcieInfo> pci{};
     if (const auto result = api.dcmi_get_device_pcie_info_v2(card, chip, &pci)) {
       identity.pci = identity.pci_id = explain("dcmi_get_device_pcie_info_v2", result);
     } else {
@@ -66,7 +68,7 @@ class Npu final : public Probe {
         logical_id >= 0) {
       identity.runtime_index = logical_id;
     }
-    dcmi::HbmInfo hbm{};
+    Padded<dcmi::HbmInfo> hbm{};
     const auto result = api.dcmi_get_device_hbm_info(card, chip, &hbm);
     has_hbm_ = result == dcmi::kSuccess ? hbm.memory_size != 0 : result != dcmi::kNotSupported;
   }
@@ -105,13 +107,62 @@ class Npu final : public Probe {
     if (query.processes) info.processes = read_processes(processes);
   }
 
+  void read_clocks(DeviceInfo& info) const override {
+    const auto clock = [&](int which) -> Count {
+      unsigned mhz = 0;
+      const auto result = api_.dcmi_get_device_frequency(card_, chip_, which, &mhz);
+      return result == dcmi::kSuccess ? nonzero(mhz) : explain("dcmi_get_device_frequency", result);
+    };
+    info.clock_mhz = clock(dcmi::kAiCoreClock);
+    info.max_clock_mhz = clock(dcmi::kAiCoreMaxClock);
+    info.memory_clock_mhz = clock(has_hbm_ ? dcmi::kHbmClock : dcmi::kDdrClock);
+  }
+
+  void read_health(Health& health) const override {
+    read_alarm(health);
+    read_ecc(health);
+    Padded<dcmi::HbmInfo> hbm{};
+    if (has_hbm_ && api_.dcmi_get_device_hbm_info(card_, chip_, &hbm) == dcmi::kSuccess) {
+      if (hbm.temp != 0) health.memory_temperature_celsius = hbm.temp;
+      health.memory_utilization_percent = hbm.bandwith_util_rate;
+    }
+    if (identity.pci) read_pcie_health(Tree(), "sys/bus/pci/devices/" + *identity.pci, health);
+  }
+
  private:
+  void read_alarm(Health& health) const {
+    unsigned level = 0;
+    if (api_.dcmi_get_device_health(card_, chip_, &level) != dcmi::kSuccess || level == 0) return;
+    unsigned codes[dcmi::kMaxErrorCodes] = {};
+    int count = 0;
+    api_.dcmi_get_device_errorcode_v2(card_, chip_, &count, codes, dcmi::kMaxErrorCodes);
+    std::string reason = fmt::format("the driver raises an alarm of level {}", level);
+    for (int i = 0; i < std::min(count, 4); ++i) reason += fmt::format(", error {:#x}", codes[i]);
+    (level == dcmi::kMinorAlarm ? add_warning : add_failure)(health, reason);
+  }
+
+  void read_ecc(Health& health) const {
+    Padded<dcmi::EccInfo> ecc{};
+    const auto result =
+        api_.dcmi_get_device_ecc_info(card_, chip_, has_hbm_ ? dcmi::kHbm : dcmi::kDdr, &ecc);
+    const auto count = [&](std::uint64_t value) -> Count {
+      if (result != dcmi::kSuccess) return explain("dcmi_get_device_ecc_info", result);
+      return ecc.enable_flag != 0 ? Count(value) : unsupported("ECC is off");
+    };
+    health.ecc_corrected = count(ecc.single_bit_error_cnt);
+    health.ecc_uncorrected = count(ecc.double_bit_error_cnt);
+    health.ecc_corrected_lifetime = count(ecc.total_single_bit_error_cnt);
+    health.ecc_uncorrected_lifetime = count(ecc.total_double_bit_error_cnt);
+    health.retired_pages =
+        add(count(ecc.single_bit_isolated_pages_cnt), count(ecc.double_bit_isolated_pages_cnt));
+  }
+
   [[nodiscard]] MemoryFigures read_dcmi() const {
     const auto mib = [](std::uint64_t count) {
       return count <= UINT64_MAX / kMiB ? Count(count * kMiB) : multiply(count, kMiB);
     };
-    dcmi::HbmInfo hbm{};
-    dcmi::DdrInfo ddr{};
+    Padded<dcmi::HbmInfo> hbm{};
+    Padded<dcmi::DdrInfo> ddr{};
     const auto result = has_hbm_ ? api_.dcmi_get_device_hbm_info(card_, chip_, &hbm)
                                  : api_.dcmi_get_device_memory_info_v3(card_, chip_, &ddr);
     if (result != dcmi::kSuccess) {
@@ -145,16 +196,15 @@ class Npu final : public Probe {
     return value * factor;
   }
 
-  [[nodiscard]] Reading<std::vector<Process>> read_processes(const ProcessTable& table) const {
-    std::vector<dcmi::ProcessInfo> list(kMaxProcesses);
+  [[nodiscard]] Reading<std::vector<Process>> read_processes(ProcessTable& table) const {
+    // Only the pages that the driver writes take memory.
+    const std::unique_ptr<dcmi::ProcessInfo[]> list(new dcmi::ProcessInfo[kMaxProcesses]);
     int count = 0;
-    if (const auto result = api_.dcmi_get_device_resource_info(card_, chip_, list.data(), &count)) {
+    if (const auto result = api_.dcmi_get_device_resource_info(card_, chip_, list.get(), &count)) {
       return explain("dcmi_get_device_resource_info", result);
     }
-    list.resize(std::clamp(count, 0, kMaxProcesses));
     std::vector<Process> processes;
-    processes.reserve(list.size());
-    for (const auto& one : list) {
+    for (const auto& one : std::span(list.get(), std::clamp(count, 0, kMaxProcesses))) {
       processes.push_back(table.driver_process(one.proc_id, one.proc_mem_usage));
     }
     return processes;

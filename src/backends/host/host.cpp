@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "backends/linux/meminfo.hpp"
 #include "core/parse.hpp"
 #include "core/usage.hpp"
 
@@ -15,7 +16,7 @@ struct Cgroup {
   std::string limit;
   std::string current;
   std::string statistics;
-  const char* reclaimable_key;
+  bool is_v2;
 };
 
 // This process's memory cgroup and those above it, since the limit of any of them applies.
@@ -31,8 +32,7 @@ std::vector<Cgroup> find_cgroups(const Tree& tree) {
     for (;; line = line.substr(0, line.rfind('/'))) {
       const std::string stem = fmt::format("sys/fs/cgroup{}{}/memory.", v2 ? "" : "/memory", line);
       Cgroup group{stem + (v2 ? "max" : "limit_in_bytes"),
-                   stem + (v2 ? "current" : "usage_in_bytes"), stem + "stat",
-                   v2 ? "inactive_file" : "total_inactive_file"};
+                   stem + (v2 ? "current" : "usage_in_bytes"), stem + "stat", v2};
       if (tree.exists(group.limit)) groups.push_back(std::move(group));
       if (line.empty()) break;
     }
@@ -40,9 +40,58 @@ std::vector<Cgroup> find_cgroups(const Tree& tree) {
   return groups;
 }
 
+// What the kernel would take back before it refuses memory, as MemAvailable counts it.
+std::uint64_t reclaimable(std::string_view statistics, bool is_v2) {
+  const auto bytes = [&](const char* key) {
+    return parse_unsigned(find_value(statistics, key)).value_or(0);
+  };
+  return is_v2 ? bytes("inactive_file") + bytes("active_file") + bytes("slab_reclaimable")
+               : bytes("total_inactive_file") + bytes("total_active_file");
+}
+
+struct GpuNode {
+  std::string file;
+  std::string total_key;
+  std::string free_key;
+};
+
+// On Grace and POWER9 machines, a GPU's own memory is a NUMA node, which MemTotal includes.
+std::vector<GpuNode> find_gpu_nodes(const Tree& tree) {
+  constexpr const char* kNodes = "sys/devices/system/node";
+  const auto nodes = tree.numbered(kNodes, "node");
+  const auto has_cpus = [&](std::uint64_t node) {
+    return node == 0 || bool(tree.text(fmt::format("{}/node{}/cpulist", kNodes, node)));
+  };
+  // Asking the GPU's driver takes its lock, which other machines need not risk.
+  if (std::all_of(nodes.begin(), nodes.end(), has_cpus)) return {};
+  std::vector<GpuNode> found;
+  for (const std::string& gpu : tree.list("proc/driver/nvidia/gpus")) {
+    const Text status = tree.text(fmt::format("proc/driver/nvidia/gpus/{}/numa_status", gpu));
+    const Count node = find_number(status.value_or(""), "Node");
+    if (!node || has_cpus(*node)) continue;
+    found.push_back({fmt::format("{}/node{}/meminfo", kNodes, *node),
+                     fmt::format("Node {} MemTotal", *node),
+                     fmt::format("Node {} MemFree", *node)});
+  }
+  return found;
+}
+
+void leave_out(const Tree& tree, const GpuNode& node, MemoryUsage& memory) {
+  Tree::Buffer buffer;
+  const std::string_view text = tree.view(node.file, buffer).value_or("");
+  const std::uint64_t size = find_number(text, node.total_key).value_or(0);
+  const auto less = [](Count& whole, std::uint64_t part) {
+    if (whole) whole = {*whole - std::min(*whole, part), Source::derived};
+  };
+  less(memory.total_bytes, size);
+  less(memory.free_bytes, find_number(text, node.free_key).value_or(size));
+  if (memory.free_bytes.value_or(0) > *memory.total_bytes) memory.free_bytes = memory.total_bytes;
+}
+
 class HostProbe final : public Probe {
  public:
-  explicit HostProbe(const Tree& tree) : tree_(tree), cgroups_(find_cgroups(tree)) {
+  explicit HostProbe(const Tree& tree)
+      : tree_(tree), cgroups_(find_cgroups(tree)), gpu_nodes_(find_gpu_nodes(tree)) {
     identity.id = identity.vendor = identity.backend = "host";
     identity.name = tree.text("proc/sys/kernel/hostname");
     if (tree.live()) identity.compute_units = std::thread::hardware_concurrency();
@@ -52,6 +101,7 @@ class HostProbe final : public Probe {
   [[nodiscard]] MemoryUsage usage() const override {
     MemoryUsage memory = system_usage(tree_);
     if (!memory.total_bytes) return memory;
+    for (const GpuNode& node : gpu_nodes_) leave_out(tree_, node, memory);
     const std::uint64_t installed = *memory.total_bytes;
     for (const Cgroup& group : cgroups_) {
       Tree::Buffer buffer;
@@ -62,7 +112,7 @@ class HostProbe final : public Probe {
       if (!current) memory.free_bytes = current;
       if (!memory.free_bytes) continue;
       const std::string_view statistics = tree_.view(group.statistics, buffer).value_or("");
-      const std::uint64_t cache = find_number(statistics, group.reclaimable_key).value_or(0);
+      const std::uint64_t cache = reclaimable(statistics, group.is_v2);
       const std::uint64_t held = std::min(*limit, *current - std::min(*current, cache));
       memory.free_bytes = {std::min(*memory.free_bytes, *limit - held), Source::derived};
     }
@@ -72,18 +122,12 @@ class HostProbe final : public Probe {
  private:
   Tree tree_;
   std::vector<Cgroup> cgroups_;
+  std::vector<GpuNode> gpu_nodes_;
 };
 
 }  // namespace
 
 std::shared_ptr<Probe> open(const Tree& tree) { return std::make_shared<HostProbe>(tree); }
-
-MemoryUsage system_usage(const Tree& tree) {
-  Tree::Buffer buffer;
-  const auto text = tree.view("proc/meminfo", buffer);
-  if (!text) return unknown_usage(text.unknown());
-  return {find_number(*text, "MemTotal"), find_number(*text, "MemAvailable")};
-}
 
 std::vector<NumaNode> numa_nodes(const Tree& tree) {
   std::vector<NumaNode> nodes;

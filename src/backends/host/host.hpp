@@ -7,9 +7,6 @@ namespace accelscope::host {
 /// The machine's own memory, within this process's cgroup limits.
 [[nodiscard]] std::shared_ptr<Probe> open(const Tree& tree);
 
-/// MemTotal and MemAvailable, which is what a device that shares system memory can use.
-[[nodiscard]] MemoryUsage system_usage(const Tree& tree);
-
 [[nodiscard]] std::vector<NumaNode> numa_nodes(const Tree& tree);
 
 }  // namespace accelscope::host

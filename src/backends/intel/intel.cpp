@@ -184,6 +184,14 @@ CoreDevice join_tiles(const Gpu& gpu, std::size_t tile_count) {
   return whole;
 }
 
+// A tile that a mask leaves alone has no flag and the id 0. Its UUID still ends in its number + 1.
+std::uint32_t tile_index(const ze::DeviceProperties& about, std::uint32_t place,
+                         std::size_t tile_count) {
+  if ((about.flags & ze::kSubdevice) != 0) return about.subdeviceId;
+  const std::uint32_t last = about.uuid[15];
+  return last >= 1 && last <= tile_count ? last - 1 : place;
+}
+
 std::shared_ptr<Probe> open_gpu(const ze::Library& api, const Gpu& gpu) {
   if (!gpu.first) return unreachable_device(gpu.first.unknown());
   std::vector<CoreDevice> tiles;
@@ -212,8 +220,7 @@ std::shared_ptr<Probe> open_gpu(const ze::Library& api, const Gpu& gpu) {
   identity.dies = tile_count;
   identity.compute_partition = {flat ? "FLAT" : "COMPOSITE", Source::derived};
   for (std::uint32_t i = 0; i < tiles.size(); ++i) {
-    const ze::DeviceProperties& about = tiles[i].properties;
-    const std::uint32_t index = (about.flags & ze::kSubdevice) != 0 ? about.subdeviceId : i;
+    const std::uint32_t index = tile_index(tiles[i].properties, i, tile_count);
     probe->partitions.emplace_back(open_tile(api, tiles[i], index, modules))->identity.pci =
         identity.pci;
   }

@@ -1,3 +1,4 @@
+#include <set>
 #include <thread>
 
 #include "backends/intel/ze_probe.hpp"
@@ -6,75 +7,94 @@
 namespace accelscope::intel {
 namespace {
 
-constexpr std::chrono::milliseconds kSamplingTime(20);
 constexpr int kMaxAttempts = 8;
+
+using Handles = Reading<std::vector<ze::Handle>>;
 
 // Sysman has only running totals, so a rate takes two looks.
 class Rate {
  public:
   using Call = ze::Result (*)(ze::Handle, ze::Counter*);
 
-  Rate(const char* name, Call call, Reading<ze::Handle> handle)
-      : name_(name), call_(call), handle_(std::move(handle)), first_(look()) {}
+  Rate(const char* name, Call call, Handles handles)
+      : name_(name), call_(call), handles_(std::move(handles)), first_(look()) {}
 
   [[nodiscard]] bool started() const { return bool(first_); }
 
+  /// The sum of the handles' rates.
   [[nodiscard]] Reading<double> finish(double factor) const {
-    const Reading<ze::Counter> last = first_ ? look() : first_;
+    const auto last = first_ ? look() : first_;
     if (!last) return last.unknown();
-    if (last->timestamp <= first_->timestamp || last->value < first_->value) {
-      return Unknown{Reason::invalid, std::string(name_) + " did not advance"};
+    double sum = 0;
+    for (std::size_t i = 0; i < last->size(); ++i) {
+      const ze::Counter &then = (*first_)[i], &now = (*last)[i];
+      if (now.timestamp <= then.timestamp || now.value < then.value) {
+        return Unknown{Reason::invalid, std::string(name_) + " did not advance"};
+      }
+      sum += static_cast<double>(now.value - then.value) /
+             static_cast<double>(now.timestamp - then.timestamp);
     }
-    return {factor * static_cast<double>(last->value - first_->value) /
-                static_cast<double>(last->timestamp - first_->timestamp),
-            Source::derived};
+    return {factor * sum, Source::derived};
   }
 
  private:
-  [[nodiscard]] Reading<ze::Counter> look() const {
-    if (!handle_) return handle_.unknown();
-    ze::Counter counter{};
-    if (const auto result = call_(*handle_, &counter)) return explain(name_, result);
-    return counter;
+  [[nodiscard]] Reading<std::vector<ze::Counter>> look() const {
+    if (!handles_) return handles_.unknown();
+    std::vector<ze::Counter> counters;
+    for (ze::Handle handle : *handles_) {
+      if (const auto result = call_(handle, &counters.emplace_back()))
+        return explain(name_, result);
+    }
+    return counters;
   }
 
   const char* name_;
   Call call_;
-  Reading<ze::Handle> handle_;
-  Reading<ze::Counter> first_;
+  Handles handles_;
+  Reading<std::vector<ze::Counter>> first_;
 };
 
-template <class Call, class Suits>
-Reading<ze::Handle> first_of(const char* name, Call call, ze::Handle sysman, Suits suits) {
-  const auto handles = enumerate<ze::Handle>(name, call, sysman);
-  if (!handles) return handles.unknown();
-  const auto found = std::find_if(handles->begin(), handles->end(), suits);
-  if (found == handles->end()) return unsupported(std::string(name) + " lists none for the device");
-  return *found;
+// The handle for the whole device, or else the first for each tile. The list is in no stated order.
+// `describe(handle, properties)` tells whether one is of the right kind.
+template <class Properties, class Call, class Describe>
+Handles covering(const char* name, Call call, ze::Handle sysman, Describe describe) {
+  auto handles = enumerate<ze::Handle>(name, call, sysman);
+  if (!handles) return handles;
+  std::set<std::uint32_t> tiles;
+  std::vector<ze::Handle> parts;
+  for (ze::Handle handle : *handles) {
+    Properties about{};
+    if (!describe(handle, about)) continue;
+    if (about.onSubdevice == 0) return std::vector{handle};
+    if (tiles.insert(about.subdeviceId).second) parts.push_back(handle);
+  }
+  if (parts.empty()) return unsupported(std::string(name) + " lists none for the device");
+  return parts;
 }
 
 }  // namespace
 
+Handles power_domains(const ze::Library& api, ze::Handle sysman) {
+  return covering<ze::PowerProperties>("zesDeviceEnumPowerDomains", api.zesDeviceEnumPowerDomains,
+                                       sysman, [&](ze::Handle domain, auto& about) {
+                                         api.zesPowerGetProperties(domain, &about);
+                                         return true;
+                                       });
+}
+
 void read_sensors(const ze::Library& api, ze::Handle sysman, DeviceInfo& info) {
-  // Each tile has a power domain too, and the list is in no stated order.
-  const auto powers_all = [&](ze::Handle domain) {
-    ze::PowerProperties about{};
-    return api.zesPowerGetProperties(domain, &about) != ze::kSuccess || about.onSubdevice == 0;
-  };
-  const auto covers_all = [&](ze::Handle engine) {
-    ze::EngineProperties about{};
-    return api.zesEngineGetProperties(engine, &about) == ze::kSuccess &&
-           about.type == ze::kAllEngines && about.onSubdevice == 0;
-  };
-  const Rate energy(
-      "zesPowerGetEnergyCounter", api.zesPowerGetEnergyCounter,
-      first_of("zesDeviceEnumPowerDomains", api.zesDeviceEnumPowerDomains, sysman, powers_all));
-  const Rate busy(
-      "zesEngineGetActivity", api.zesEngineGetActivity,
-      first_of("zesDeviceEnumEngineGroups", api.zesDeviceEnumEngineGroups, sysman, covers_all));
+  const Handles engines = covering<ze::EngineProperties>(
+      "zesDeviceEnumEngineGroups", api.zesDeviceEnumEngineGroups, sysman,
+      [&](ze::Handle engine, auto& about) {
+        return api.zesEngineGetProperties(engine, &about) == ze::kSuccess &&
+               about.type == ze::kAllEngines;
+      });
+  const Rate energy("zesPowerGetEnergyCounter", api.zesPowerGetEnergyCounter,
+                    power_domains(api, sysman));
+  const Rate busy("zesEngineGetActivity", api.zesEngineGetActivity, engines);
   if (energy.started() || busy.started()) std::this_thread::sleep_for(kSamplingTime);
   info.power_watts = energy.finish(1);
-  info.utilization_percent = busy.finish(100);
+  info.utilization_percent = busy.finish(engines ? 100.0 / engines->size() : 0);
 
   const auto sensors = enumerate<ze::Handle>("zesDeviceEnumTemperatureSensors",
                                              api.zesDeviceEnumTemperatureSensors, sysman);
@@ -91,7 +111,7 @@ void read_sensors(const ze::Library& api, ze::Handle sysman, DeviceInfo& info) {
 }
 
 Reading<std::vector<Process>> read_processes(const ze::Library& api, ze::Handle sysman,
-                                             const ProcessTable& table) {
+                                             ProcessTable& table) {
   Reading<std::vector<ze::ProcessState>> states;
   // A list that grew between the two calls is refused with an "invalid size".
   for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {

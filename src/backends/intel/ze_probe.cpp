@@ -18,6 +18,24 @@ Count least(const std::vector<ze::MemoryProperties>& memories,
   return nonzero(value);
 }
 
+// Intel's own driver fills in the size of a pointer here, in place of the width.
+Count real_width(const Count& bits) {
+  if (bits.value_or(0) != 64 && bits.value_or(0) != 32) return nonzero(bits);
+  return unsupported("the driver gives the size of a pointer in its place");
+}
+
+// Sysman tells only which engines a process has used. The kernel tells for how long.
+std::vector<Process> with_utilization(std::vector<Process> processes, const std::string& pci,
+                                      ProcessTable& table) {
+  if (processes.empty()) return processes;
+  std::map<std::uint64_t, Reading<double>> shares;
+  for (const Process& client : table.drm_processes(pci, ProcessTable::Pools::device).value_or({})) {
+    shares[client.pid] = client.utilization_percent;
+  }
+  for (Process& process : processes) process.utilization_percent = shares[process.pid];
+  return processes;
+}
+
 // A working GPU always holds something, so an idle one is what some kernels show the unprivileged.
 Unknown hidden_use() {
   return {Reason::no_permission, "the kernel hides memory use from a process without CAP_PERFMON"};
@@ -105,11 +123,14 @@ void ZeProbe::describe(const Query& query, ProcessTable& processes, DeviceInfo& 
   if (sysman_ == nullptr) return;
   if (query.sensors) read_sensors(api_, sysman_, info);
   if (query.processes) info.processes = read_processes(api_, sysman_, processes);
+  if (query.process_utilization && info.processes && identity.pci) {
+    info.processes = with_utilization(*info.processes, *identity.pci, processes);
+  }
 }
 
 void ZeProbe::read_details(DeviceInfo& info) const {
   info.memory.max_clock_mhz = least(memories_, &ze::MemoryProperties::maxClockRate);
-  info.memory.bus_width_bits = least(memories_, &ze::MemoryProperties::maxBusWidth);
+  info.memory.bus_width_bits = real_width(least(memories_, &ze::MemoryProperties::maxBusWidth));
   if (identity.pci) info.numa_node = read_numa_node(Tree(), *identity.pci);
   for (std::size_t i = 0; modules_ && i < modules_->size(); ++i) {
     const Module& module = (*modules_)[i];
@@ -120,9 +141,10 @@ void ZeProbe::read_details(DeviceInfo& info) const {
                                                          : explain("zesMemoryGetBandwidth", result);
     if (memories_.size() == modules_->size()) {
       shown.max_clock_mhz = nonzero(memories_[i].maxClockRate);
-      shown.bus_width_bits = nonzero(memories_[i].maxBusWidth);
+      shown.bus_width_bits = real_width(memories_[i].maxBusWidth);
     }
-    if (module.properties.busWidth > 0) {
+    // For HBM, Sysman gives the width of one channel whatever the chip.
+    if (module.properties.busWidth > 0 && module.properties.type != ze::kHbm) {
       fill_gap(shown.bus_width_bits, Count(module.properties.busWidth));
     }
   }

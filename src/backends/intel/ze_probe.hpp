@@ -47,6 +47,8 @@ class ZeProbe final : public Probe {
   [[nodiscard]] MemoryUsage usage() const override;
   [[nodiscard]] std::vector<MemoryModule> modules() const override;
   void describe(const Query& query, ProcessTable& processes, DeviceInfo& info) const override;
+  void read_clocks(DeviceInfo& info) const override;
+  void read_health(Health& health) const override;
 
  private:
   /// Clears `looks_idle` if any of the module is in use.
@@ -60,10 +62,16 @@ class ZeProbe final : public Probe {
   Count allocatable_;
 };
 
+/// The power domains that add up to the device: its own, or else one for each tile.
+[[nodiscard]] Reading<std::vector<ze::Handle>> power_domains(const ze::Library& api,
+                                                             ze::Handle sysman);
+
+/// The time between two looks at a running total.
+inline constexpr std::chrono::milliseconds kSamplingTime(20);
+
 void read_sensors(const ze::Library& api, ze::Handle sysman, DeviceInfo& info);
 
 [[nodiscard]] Reading<std::vector<Process>> read_processes(const ze::Library& api,
-                                                           ze::Handle sysman,
-                                                           const ProcessTable& table);
+                                                           ze::Handle sysman, ProcessTable& table);
 
 }  // namespace accelscope::intel

@@ -138,6 +138,41 @@ void read_hwmon(const Tree& tree, const std::string& folder, DeviceInfo& info) {
   }
 }
 
+Count pcie_generation(double gigatransfers_per_second) {
+  constexpr double kRates[] = {2.5, 5, 8, 16, 32, 64};
+  const double* found = std::find(std::begin(kRates), std::end(kRates), gigatransfers_per_second);
+  if (found == std::end(kRates)) return unsupported("the link tells no known speed");
+  return found - kRates + 1;
+}
+
+void read_pcie_health(const Tree& tree, const std::string& folder, Health& health) {
+  const auto generation = [](const std::string& text) {  // "16.0 GT/s PCIe"
+    return pcie_generation(parse_decimal(text.substr(0, text.find(' '))).value_or(0));
+  };
+  const auto width = [](const std::string& text) {
+    const std::uint64_t lanes = parse_unsigned(text).value_or(0);
+    return lanes >= 1 && lanes <= 32 ? Count(lanes) : unsupported("the link tells no width");
+  };
+  const auto fill = [&](Count& reading, const char* name, auto parse) {
+    if (reading) return;
+    const Text text = tree.text(folder + name);
+    fill_gap(reading, text ? parse(*text) : Count(text.unknown()));
+  };
+  fill(health.pcie_generation, "/current_link_speed", generation);
+  fill(health.pcie_max_generation, "/max_link_speed", generation);
+  fill(health.pcie_width, "/current_link_width", width);
+  fill(health.pcie_max_width, "/max_link_width", width);
+  // Intel's cards show the link to a bridge of their own, which is always of the least kind.
+  if (health.pcie_max_generation.value_or(0) == 1 && health.pcie_max_width.value_or(0) == 1) {
+    health.pcie_generation = health.pcie_max_generation = health.pcie_width =
+        health.pcie_max_width = unsupported("sysfs shows only a link inside the card");
+  }
+  fill(health.pcie_corrected_errors, "/aer_dev_correctable",
+       [](const std::string& text) { return find_number(text, "TOTAL_ERR_COR"); });
+  fill(health.pcie_fatal_errors, "/aer_dev_fatal",
+       [](const std::string& text) { return find_number(text, "TOTAL_ERR_FATAL"); });
+}
+
 Text name_from_pci_ids(const std::string& id) {
   const std::string vendor_start = id.substr(0, id.find(':')) + "  ";
   const std::string device_start = "\t" + id.substr(id.find(':') + 1) + "  ";

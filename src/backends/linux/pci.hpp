@@ -43,6 +43,12 @@ struct BusDevice {
 /// Fills temperature and power from the device's hwmon files.
 void read_hwmon(const Tree& tree, const std::string& folder, DeviceInfo& info);
 
+/// Fills the gaps in the PCIe link's state and error counts from the device's sysfs folder.
+void read_pcie_health(const Tree& tree, const std::string& folder, Health& health);
+
+/// The generation with this rate for each lane.
+[[nodiscard]] Count pcie_generation(double gigatransfers_per_second);
+
 /// The name for an id in the system's pci.ids.
 [[nodiscard]] Text name_from_pci_ids(const std::string& id);
 

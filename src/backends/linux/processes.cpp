@@ -1,134 +1,168 @@
 #include "backends/linux/processes.hpp"
 
 #include <fmt/core.h>
-#include <pwd.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <set>
+#include <thread>
 
-#include "backends/linux/pci.hpp"
+#include "core/deadline.hpp"
 #include "core/fields.hpp"
-#include "core/parse.hpp"
-#include "core/text.hpp"
-#include "core/usage.hpp"
 
 namespace accelscope {
 namespace {
 
 // The kernel gives the first PID namespace a fixed number, PROC_PID_INIT_INO.
 constexpr std::string_view kHostPidNamespace = "pid:[4026531836]";
+constexpr std::chrono::milliseconds kFirstSamplingTime(100);
 
-// A region's size comes under up to three keys. Later ones are better, and none may be added.
-constexpr std::string_view kSizeKeys[] = {"drm-total-", "drm-memory-", "drm-resident-"};
-
-void accumulate(Count& sum, const Count& part) { sum = was_read(sum) ? add(sum, part) : part; }
-
-Count fdinfo_size(std::string_view text) {
-  const auto bytes = parse_bytes(text);
-  return bytes ? Count(*bytes) : Unknown{Reason::invalid, "fdinfo has a bad size"};
-}
-
-Text user_of(const Tree& tree, std::uint64_t pid) {
-  Text status = tree.text(fmt::format("proc/{}/status", pid));
-  if (!status) return status;
-  std::string_view ids = find_value(*status, "Uid");
-  const auto uid = parse_unsigned(take_until(ids, '\t'));
-  if (!uid) return Unknown{Reason::invalid, "the process has no Uid line"};
-  passwd entry{};
-  passwd* found = nullptr;
-  char strings[4096];
-  if (tree.live()) getpwuid_r(*uid, &entry, strings, sizeof strings, &found);
-  return found != nullptr ? std::string(entry.pw_name) : std::to_string(*uid);
+std::optional<DrmClient> read_client(const Tree& tree, const std::string& file) {
+  Tree::Buffer buffer;
+  const std::string_view text = tree.view(file, buffer).value_or("");
+  const auto now = std::chrono::steady_clock::now().time_since_epoch();
+  return parse_fdinfo(text, now / std::chrono::nanoseconds(1));
 }
 
 }  // namespace
 
-std::optional<DrmClient> parse_fdinfo(std::string_view text) {
-  const auto address = parse_pci_address(find_value(text, "drm-pdev"));
-  if (!address) return {};
-  DrmClient client{*address, parse_unsigned(find_value(text, "drm-client-id"))};
-  std::map<std::string_view, Count> regions;
-  for (const std::string_view prefix : kSizeKeys) {
-    for (std::string_view lines = text; !lines.empty();) {
-      std::string_view line = trim(take_until(lines, '\n'));
-      if (!line.starts_with(prefix) || line.starts_with("drm-total-cycles-")) continue;
-      const std::string_view region = take_until(line, ':').substr(prefix.size());
-      regions[region] = fdinfo_size(line);
+// Session managers open a device for the compositor, and keep a copy of the descriptor.
+bool ProcessTable::only_keeps_descriptors(std::uint64_t pid) const {
+  const std::string name = tree_.text(fmt::format("proc/{}/comm", pid)).value_or("");
+  return name.starts_with("systemd") || name.starts_with("elogind") || name.starts_with("dbus-") ||
+         name == "seatd" || name == "init";
+}
+
+void ProcessTable::scan_process(std::uint64_t pid, std::map<ClientKey, std::size_t>& places) {
+  const std::string folder = fmt::format("proc/{}/fdinfo", pid);
+  const std::vector<std::uint64_t> descriptors = tree_.numbered(folder);
+  if (descriptors.empty() && !why_partial_) {
+    const int error = tree_.denial(folder, R_OK);
+    // On a running machine, a folder that is missing is that of a process that just ended.
+    if (error != 0 && (error != ENOENT || !tree_.live())) {
+      why_partial_ = {Reason::no_permission, "/proc hides the open files of some processes"};
     }
   }
-  // amdxdna's standard keys count a buffer in its heap twice. Its own two keys do not.
-  const std::string_view internal = find_value(text, "amdxdna_accel_driver-internal-alloc");
-  const std::string_view external = find_value(text, "amdxdna_accel_driver-external-alloc");
-  if (!internal.empty() && !external.empty()) {
-    regions["memory"] = add(fdinfo_size(internal), fdinfo_size(external));
+  for (const std::uint64_t descriptor : descriptors) {
+    // Reading the link is far cheaper than the fdinfo. A capture may have no links.
+    if (tree_.live()) {
+      const std::string target = tree_.link(fmt::format("proc/{}/fd/{}", pid, descriptor));
+      if (!target.starts_with("/dev/dri/") && !target.starts_with("/dev/accel/")) continue;
+    }
+    std::string file = fmt::format("{}/{}", folder, descriptor);
+    auto client = read_client(tree_, file);
+    if (!client) continue;
+    Holder holder{std::move(*client), pid, std::move(file)};
+    if (holder.client.id) {
+      const ClientKey key(holder.client.pci, *holder.client.id);
+      if (const auto [place, is_new] = places.emplace(key, holders_.size()); !is_new) {
+        Holder& first = holders_[place->second];
+        if (first.pid != pid && only_keeps_descriptors(first.pid)) first = std::move(holder);
+        continue;
+      }
+    }
+    holders_.push_back(std::move(holder));
   }
-  for (const auto& [region, bytes] : regions) {
-    const bool on_device = region.starts_with("vram") || region.starts_with("local");
-    accumulate(on_device ? client.device_bytes : client.system_bytes, bytes);
-  }
-  return client;
 }
 
 void ProcessTable::scan() {
-  std::set<std::pair<std::string, std::uint64_t>> seen;
+  std::map<ClientKey, std::size_t> places;
   for (const std::uint64_t pid : tree_.numbered("proc")) {
     has_processes_ = true;
-    for (const std::uint64_t descriptor : tree_.numbered(fmt::format("proc/{}/fdinfo", pid))) {
-      // Reading the link is far cheaper than the fdinfo. A capture may have no links.
-      const std::string target = tree_.link(fmt::format("proc/{}/fd/{}", pid, descriptor));
-      if (tree_.live() && !target.starts_with("/dev/dri/") && !target.starts_with("/dev/accel/")) {
-        continue;
-      }
-      auto client =
-          parse_fdinfo(tree_.text(fmt::format("proc/{}/fdinfo/{}", pid, descriptor)).value_or(""));
-      if (!client || (client->id && !seen.emplace(client->pci, *client->id).second)) continue;
-      client->pid = pid;
-      clients_[client->pci].push_back(*client);
-    }
+    scan_process(pid, places);
   }
+  if (query_.process_utilization) measure_engines();
 }
 
-Reading<std::vector<Process>> ProcessTable::drm_processes(const std::string& pci,
-                                                          bool count_system_memory) {
-  std::call_once(scanned_, [this] { scan(); });
-  if (!has_processes_) return unsupported("/proc lists no processes");
-  std::map<std::uint64_t, Count> by_pid;
-  if (const auto found = clients_.find(pci); found != clients_.end()) {
-    for (const DrmClient& client : found->second) {
-      Count& sum = by_pid[client.pid];
-      if (was_read(client.device_bytes)) accumulate(sum, client.device_bytes);
-      if (count_system_memory && was_read(client.system_bytes))
-        accumulate(sum, client.system_bytes);
+void ProcessTable::measure_engines() {
+  const auto totals = [&] {
+    auto all = std::make_shared<std::map<ClientKey, EngineTimes>>();
+    for (const Holder& holder : holders_) {
+      const DrmClient& client = holder.client;
+      if (client.id && !client.engines.empty()) (*all)[{client.pci, *client.id}] = client.engines;
+    }
+    return all;
+  };
+  auto lock = lock_process_state();
+  auto before = history_->last;
+  lock.unlock();
+  if (!before) {
+    before = totals();
+    if (!before->empty()) std::this_thread::sleep_for(kFirstSamplingTime);
+    for (Holder& holder : holders_) {
+      if (holder.client.engines.empty()) continue;
+      holder.client.engines = read_client(tree_, holder.file).value_or(DrmClient()).engines;
     }
   }
+  for (Holder& holder : holders_) {
+    const DrmClient& client = holder.client;
+    const auto found = client.id ? before->find({client.pci, *client.id}) : before->end();
+    holder.busy_percent =
+        busy_percent(found != before->end() ? found->second : EngineTimes(), client.engines);
+  }
+  before = totals();
+  lock.lock();
+  history_->last.swap(before);
+}
+
+const Unknown* ProcessTable::why_partial() {
+  std::call_once(scanned_, [this] { scan(); });
+  return why_partial_ ? &*why_partial_ : nullptr;
+}
+
+Reading<std::vector<Process>> ProcessTable::drm_processes(const std::string& pci, Pools pools) {
+  std::call_once(scanned_, [this] { scan(); });
+  if (!has_processes_) return unsupported("/proc lists no processes");
+  std::map<std::uint64_t, std::pair<Count, Reading<double>>> by_pid;
+  for (const Holder& holder : holders_) {
+    const DrmClient& client = holder.client;
+    if (client.pci != pci) continue;
+    auto& [bytes, busy] = by_pid[holder.pid];
+    if (pools != Pools::system && was_read(client.device_bytes))
+      accumulate(bytes, client.device_bytes);
+    if (pools != Pools::device && was_read(client.system_bytes))
+      accumulate(bytes, client.system_bytes);
+    if (busy && holder.busy_percent) {
+      busy = {std::min(100.0, *busy + *holder.busy_percent), Source::derived};
+    }
+    fill_gap(busy, holder.busy_percent);
+  }
   std::vector<Process> processes;
-  for (auto& [pid, bytes] : by_pid) {
-    if (!was_read(bytes)) bytes = unsupported("fdinfo tells no memory use");
-    processes.push_back(local_process(pid, bytes));
+  processes.reserve(by_pid.size());
+  for (auto& [pid, use] : by_pid) {
+    if (!was_read(use.first)) use.first = unsupported("fdinfo tells no memory use");
+    processes.emplace_back(local_process(pid, use.first)).utilization_percent = use.second;
   }
   return processes;
 }
 
-Process ProcessTable::local_process(std::uint64_t pid, Count memory_bytes) const {
-  Process process{pid, tree_.text(fmt::format("proc/{}/comm", pid)), std::move(memory_bytes)};
-  if (!with_owners_) return process;
-  process.user = user_of(tree_, pid);
-  process.command = tree_.text(fmt::format("proc/{}/cmdline", pid));
-  if (process.command) {
-    std::string command = *process.command;
-    std::replace(command.begin(), command.end(), '\0', ' ');
-    process.command = command;
+Process ProcessTable::local_process(std::uint64_t pid, Count memory_bytes) {
+  const std::lock_guard lock(naming_);
+  const auto [entry, is_new] = named_.try_emplace(pid);
+  if (is_new) {
+    entry->second = {pid, tree_.text(fmt::format("proc/{}/comm", pid))};
+    if (query_.process_owners) owners_.describe(entry->second);
   }
+  Process process = entry->second;
+  process.memory_bytes = std::move(memory_bytes);
   return process;
 }
 
-Process ProcessTable::driver_process(std::uint64_t pid, Count memory_bytes) const {
-  if (tree_.link("proc/self/ns/pid") == kHostPidNamespace) {
-    return local_process(pid, std::move(memory_bytes));
-  }
-  const Text unnamed = unsupported("in a container, the process id may be the host's");
-  const Text owner = with_owners_ ? unnamed : Text();
-  return {pid, unnamed, std::move(memory_bytes), owner, owner};
+bool ProcessTable::has_host_ids() {
+  std::call_once(namespace_read_, [this] {
+    const std::string name = tree_.link("proc/self/ns/pid");
+    has_host_ids_ = name == kHostPidNamespace || (name.empty() && !tree_.live());
+  });
+  return has_host_ids_;
+}
+
+Process ProcessTable::driver_process(std::uint64_t pid, Count memory_bytes) {
+  if (has_host_ids()) return local_process(pid, std::move(memory_bytes));
+  const Unknown why = unsupported("in a container, the process id may be the host's");
+  Process process{pid, why, std::move(memory_bytes)};
+  visit_process(process, [&](Part part, const char*, auto& reading) {
+    if (part == Part::process_owners && query_.process_owners) reading = why;
+  });
+  return process;
 }
 
 }  // namespace accelscope

@@ -1,50 +1,73 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "accelscope/machine.hpp"
-#include "backends/linux/tree.hpp"
+#include "backends/linux/fdinfo.hpp"
+#include "backends/linux/owners.hpp"
 
 namespace accelscope {
 
-/// One open DRM or accel file, as its fdinfo tells.
-struct DrmClient {
-  std::string pci;
-  std::optional<std::uint64_t> id;
-  Count device_bytes;
-  Count system_bytes;
-  std::uint64_t pid = 0;
-};
+/// A DRM client, by its device's address and its id.
+using ClientKey = std::pair<std::string, std::uint64_t>;
 
-/// Nothing if the file is not a DRM client's.
-[[nodiscard]] std::optional<DrmClient> parse_fdinfo(std::string_view text);
+/// The engine times of the last look, from which the next one takes rates.
+struct EngineHistory {
+  std::shared_ptr<const std::map<ClientKey, EngineTimes>> last;  ///< Under `lock_process_state`.
+};
 
 /// The processes of one moment. /proc is scanned once, however many devices ask. Thread-safe.
 class ProcessTable {
  public:
-  ProcessTable(Tree tree, bool with_owners) : tree_(std::move(tree)), with_owners_(with_owners) {}
+  ProcessTable(Tree tree, const Query& query, std::shared_ptr<EngineHistory> history)
+      : tree_(std::move(tree)), query_(query), history_(std::move(history)), owners_(tree_) {}
 
-  /// The DRM clients of a device, each counted once however many descriptors share it.
-  [[nodiscard]] Reading<std::vector<Process>> drm_processes(const std::string& pci,
-                                                            bool count_system_memory);
+  /// Which of a client's memory is the device's.
+  enum class Pools { device, system, both };
 
-  /// For an id that a vendor library gave. In a container it may be the host's, and stays unnamed.
-  [[nodiscard]] Process driver_process(std::uint64_t pid, Count memory_bytes) const;
+  /// The DRM clients of a device that this user may see, each counted once however many
+  /// descriptors share it.
+  [[nodiscard]] Reading<std::vector<Process>> drm_processes(const std::string& pci, Pools pools);
+
+  /// Why that list may lack some processes, or null if it is whole.
+  [[nodiscard]] const Unknown* why_partial();
+
+  /// For an id that a driver gave. In a container it may be the host's, and stays unnamed.
+  [[nodiscard]] Process driver_process(std::uint64_t pid, Count memory_bytes);
+
+  /// Whether a driver's process ids are those of our /proc.
+  [[nodiscard]] bool has_host_ids();
 
  private:
-  [[nodiscard]] Process local_process(std::uint64_t pid, Count memory_bytes) const;
+  struct Holder {
+    DrmClient client;
+    std::uint64_t pid;
+    std::string file;
+    Reading<double> busy_percent;
+  };
+
+  [[nodiscard]] Process local_process(std::uint64_t pid, Count memory_bytes);
+  [[nodiscard]] bool only_keeps_descriptors(std::uint64_t pid) const;
   void scan();
+  void scan_process(std::uint64_t pid, std::map<ClientKey, std::size_t>& places);
+  void measure_engines();
 
   Tree tree_;
-  bool with_owners_;
+  Query query_;
+  std::shared_ptr<EngineHistory> history_;
   std::once_flag scanned_;
   bool has_processes_ = false;
-  std::map<std::string, std::vector<DrmClient>> clients_;
+  std::optional<Unknown> why_partial_;
+  std::vector<Holder> holders_;
+  std::once_flag namespace_read_;
+  bool has_host_ids_ = false;
+  std::mutex naming_;  ///< Guards the two below.
+  Owners owners_;
+  std::map<std::uint64_t, Process> named_;
 };
 
 }  // namespace accelscope

@@ -38,7 +38,7 @@ Unknown read_failure(std::string_view path, int error) {
   return failure(path, error);
 }
 
-Reading<std::string_view> Tree::view(std::string_view path, Buffer& buffer) const {
+Reading<std::string_view> Tree::bytes(std::string_view path, Buffer& buffer) const {
   if (prefix_.size() + path.size() >= PATH_MAX) return failure(path, ENAMETOOLONG);
   *std::copy(path.begin(), path.end(), std::copy(prefix_.begin(), prefix_.end(), buffer.data())) =
       0;
@@ -55,7 +55,13 @@ Reading<std::string_view> Tree::view(std::string_view path, Buffer& buffer) cons
   close(file);
   if (got < 0) return read_failure(path, error);
   if (size > kMaxFileBytes) return malformed(path, "is larger than the limit of 64 KiB");
-  std::string_view content(buffer.data(), size);
+  return std::string_view(buffer.data(), size);
+}
+
+Reading<std::string_view> Tree::view(std::string_view path, Buffer& buffer) const {
+  auto whole = bytes(path, buffer);
+  if (!whole) return whole;
+  std::string_view content = *whole;
   if (content.starts_with("\xEF\xBB\xBF")) content.remove_prefix(3);
   content = trim(content);
   if (content.empty()) return malformed(path, "is empty");
@@ -78,9 +84,11 @@ Count Tree::number(std::string_view path) const {
   return malformed(path, "does not hold a whole number from 0 up");
 }
 
-bool Tree::exists(const std::string& path) const {
-  return access((prefix_ + path).c_str(), F_OK) == 0;
+int Tree::denial(const std::string& path, int mode) const {
+  return access((prefix_ + path).c_str(), mode) == 0 ? 0 : errno;
 }
+
+bool Tree::exists(const std::string& path) const { return denial(path, F_OK) == 0; }
 
 std::string Tree::link(const std::string& path) const {
   char target[PATH_MAX];

@@ -30,6 +30,11 @@ class Tree {
   [[nodiscard]] Text text(std::string_view path) const;
   [[nodiscard]] Count number(std::string_view path) const;
 
+  /// The content as it is, which may be empty.
+  [[nodiscard]] Reading<std::string_view> bytes(std::string_view path, Buffer& buffer) const;
+
+  /// 0 if access(2) allows `mode`, or else its errno.
+  [[nodiscard]] int denial(const std::string& path, int mode) const;
   [[nodiscard]] bool exists(const std::string& path) const;
 
   /// A symbolic link's target, or nothing.

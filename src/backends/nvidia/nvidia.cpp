@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "backends/nvidia/nvml_probe.hpp"
 #include "backends/open_each.hpp"
+#include "core/deadline.hpp"
 #include "core/parse.hpp"
 
 namespace accelscope::nvidia {
@@ -45,6 +48,37 @@ void introduce_peers(const std::vector<std::shared_ptr<Probe>>& probes) {
   for (NvmlProbe* gpu : gpus) gpu->peers = peers;
 }
 
+// NVML tells nothing of a GPU that it has lost, but the kernel module still lists it. In a
+// container that list may also hold GPUs that were not passed in, so the numbers must agree.
+void identify_lost(const Tree& tree, const std::vector<std::shared_ptr<Probe>>& probes) {
+  static constexpr const char* kGpus = "proc/driver/nvidia/gpus";
+  std::vector<DeviceInfo*> nameless;
+  std::set<std::string> claimed;
+  for (const auto& probe : probes) {
+    if (!probe->identity.pci) nameless.push_back(&probe->identity);
+    claimed.insert(probe->identity.pci.value_or(""));
+  }
+  if (nameless.empty()) return;
+  std::vector<std::string> addresses = tree.list(kGpus);
+  std::erase_if(addresses, [&](const std::string& one) { return claimed.contains(one); });
+  if (addresses.size() != nameless.size()) return;
+  for (std::size_t i = 0; i < addresses.size(); ++i) {
+    nameless[i]->pci = addresses[i];
+    // The file is written under the driver's lock, which a sick GPU can hold for ever.
+    Pending<std::string> about("describe " + addresses[i], [tree, address = addresses[i]] {
+      return tree.text(fmt::format("{}/{}/information", kGpus, address)).value_or("");
+    });
+    const std::string* text = about.wait(deadline_in(std::chrono::milliseconds(200)));
+    if (text == nullptr) continue;
+    for (const auto& [key, fact] :
+         {std::pair("GPU UUID", &nameless[i]->uuid), {"Model", &nameless[i]->name}}) {
+      const std::string value(find_value(*text, key));
+      const bool is_told = !value.empty() && value != "Unknown" && value.find('?') == value.npos;
+      if (is_told) fill_gap(*fact, Text(value));
+    }
+  }
+}
+
 }  // namespace
 
 Discovery discover(const Surroundings& surroundings) {
@@ -63,11 +97,19 @@ Discovery discover(const Surroundings& surroundings) {
                              advice_for(nvml::kSuccess));
   }
   char version[nvml::kTextSize] = "of unknown version";
-  api->nvmlSystemGetDriverVersion(version, sizeof version);
+  const auto result = api->nvmlSystemGetDriverVersion(version, sizeof version);
   Discovery found = Discovery::found("NVML, driver " + buffer_text(version));
   found.probes = open_each("nvidia", count, surroundings.deadline,
                            [api](std::size_t index) { return open_device(*api, index); });
   introduce_peers(found.probes);
+  identify_lost(surroundings.tree, found.probes);
+  const Text known_version = result == nvml::kSuccess
+                                 ? Text(buffer_text(version))
+                                 : explain(*api, "nvmlSystemGetDriverVersion", result);
+  for (const auto& probe : found.probes) {
+    probe->identity.driver_version = known_version;
+    for (const auto& part : probe->partitions) part->identity.driver_version = known_version;
+  }
   return found;
 }
 

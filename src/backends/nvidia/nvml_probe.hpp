@@ -1,13 +1,10 @@
 #pragma once
 
 #include "backends/backend.hpp"
+#include "backends/nvidia/calls.hpp"
 #include "backends/nvidia/session.hpp"
-#include "core/lazy.hpp"
-#include "drivers/nvml.hpp"
 
 namespace accelscope::nvidia {
-
-[[nodiscard]] Unknown explain(const nvml::Library& api, const char* call, nvml::Result result);
 
 /// A GPU or a MIG instance.
 class NvmlProbe final : public Probe {
@@ -22,13 +19,14 @@ class NvmlProbe final : public Probe {
 
   [[nodiscard]] MemoryUsage usage() const override;
   void describe(const Query& query, ProcessTable& processes, DeviceInfo& info) const override;
+  void read_clocks(DeviceInfo& info) const override;
+  void read_health(Health& health) const override;
   [[nodiscard]] bool outdated() const override;
 
   [[nodiscard]] const auto& lasting_handle() const { return handle_; }
   std::vector<Peer> peers;
 
  private:
-  using TextCall = nvml::Result (*)(nvml::Handle, char*, unsigned);
   struct Instance {
     unsigned index;
     nvml::Handle handle;
@@ -43,9 +41,8 @@ class NvmlProbe final : public Probe {
     bool operator==(const Mig&) const = default;
   };
 
-  [[nodiscard]] Text text(const char* name, TextCall call, nvml::Handle handle) const;
-  template <class Call, class... Args>
-  [[nodiscard]] Count number(const char* name, Call call, Args... args) const;
+  [[nodiscard]] Gpu gpu() const { return {api_, handle_->get()}; }
+  void read_pcie(Health& health) const;
   void read_pci();
   [[nodiscard]] Mig read_mig() const;
   void read_details(DeviceInfo& info) const;
@@ -56,13 +53,19 @@ class NvmlProbe final : public Probe {
   std::shared_ptr<const LastingHandle> handle_;
   bool is_instance_;
   Mig mig_;
-  // The clock takes 1.4 ms to read, so these are kept once known.
-  Lazy<Count> max_clock_;
-  Lazy<Count> bus_width_;
+  LastingCount max_clock_;
+  LastingCount max_memory_clock_;
+  LastingCount bus_width_;
+  LastingCount max_pcie_generation_;
+  LastingCount max_pcie_width_;
 };
 
-[[nodiscard]] Reading<std::vector<Process>> read_processes(const nvml::Library& api,
-                                                           nvml::Handle handle,
-                                                           const ProcessTable& table);
+[[nodiscard]] Reading<std::vector<Process>> read_processes(const Gpu& gpu, const Query& query,
+                                                           ProcessTable& table);
+
+/// Adds the Xid errors since this process first asked about the GPU, where the kernel's log did not
+/// give them. That needs no privilege, but an event's time is only when it was noticed.
+void add_watched_xids(const Gpu& gpu, const std::string& uuid,
+                      Reading<std::vector<DeviceEvent>>& events);
 
 }  // namespace accelscope::nvidia

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <chrono>
+#include <cstring>
 #include <map>
 
 #include "backends/nvidia/nvml_probe.hpp"
@@ -17,31 +19,97 @@ using Sizes = std::map<std::pair<unsigned, unsigned>, unsigned long long>;
 unsigned instance_of(const nvml::ProcessInfo& process) { return process.gpuInstanceId; }
 unsigned instance_of(const nvml::ProcessInfoV1& /*process*/) { return 0; }
 
+/// Room for a list of processes. Early R535 drivers write 8 bytes more an entry than their call
+/// declares and do not say so, so there is room to spare, and the length is found from the answer.
+template <class Info>
+class ProcessList {
+ public:
+  explicit ProcessList(std::size_t entries) : words_(entries * kRoomEach / 8, kUntouched) {}
+
+  [[nodiscard]] Info* data() { return reinterpret_cast<Info*>(words_.data()); }
+
+  void add_to(Sizes& sizes, std::size_t count) const {
+    constexpr std::size_t kLonger = sizeof(Info) + 8;
+    const bool declared_fits = has_plausible_ids(count, sizeof(Info));
+    const bool is_longer = declared_fits != has_plausible_ids(count, kLonger)
+                               ? !declared_fits
+                               : words_[count * sizeof(Info) / 8] != kUntouched;
+    for (std::size_t i = 0; i < count; ++i) {
+      const Info process = entry(i, is_longer ? kLonger : sizeof(Info));
+      sizes.emplace(std::pair(process.pid, instance_of(process)), process.usedGpuMemory);
+    }
+  }
+
+ private:
+  static constexpr std::size_t kRoomEach = 64;
+  static constexpr std::uint64_t kUntouched = 0xa5a5a5a5a5a5a5a5;
+
+  [[nodiscard]] Info entry(std::size_t index, std::size_t length) const {
+    Info process{};
+    std::memcpy(&process, &words_[index * length / 8], sizeof process);
+    return process;
+  }
+
+  [[nodiscard]] bool has_plausible_ids(std::size_t count, std::size_t length) const {
+    for (std::size_t i = 0; i < count; ++i) {
+      const unsigned pid = entry(i, length).pid;
+      if (pid == 0 || pid > INT32_MAX) return false;
+    }
+    return true;
+  }
+
+  std::vector<std::uint64_t> words_;
+};
+
 template <class Info>
 nvml::Result collect(nvml::Result (*call)(nvml::Handle, unsigned*, Info*), nvml::Handle handle,
                      Sizes& sizes) {
-  std::vector<Info> list(64);
+  unsigned room = 64;
   for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
-    auto count = static_cast<unsigned>(list.size());
+    ProcessList<Info> list(room);
+    unsigned count = room;
     const nvml::Result result = call(handle, &count, list.data());
     if (result == nvml::kInsufficientSize && count <= kMaxProcesses) {
-      list.resize(2 * std::max<std::size_t>(count, list.size()));  // It may grow again meanwhile.
+      room = 2 * std::max(count, room);  // It may grow again meanwhile.
       continue;
     }
-    if (result != nvml::kSuccess) return result;
-    list.resize(std::min<std::size_t>(count, list.size()));
-    for (const Info& process : list) {
-      sizes.emplace(std::pair(process.pid, instance_of(process)), process.usedGpuMemory);
-    }
+    if (result == nvml::kSuccess) list.add_to(sizes, std::min(count, room));
     return result;
   }
   return nvml::kInsufficientSize;
 }
 
+// The driver keeps samples only of processes that did some work, so the others did none.
+void read_utilization(const Gpu& gpu, std::vector<Process>& processes) {
+  using namespace std::chrono;
+  const unsigned long long since = (system_clock::now().time_since_epoch() - 2s) / 1us;
+  std::vector<nvml::ProcessSample> samples;
+  auto count = static_cast<unsigned>(processes.size() + 128);
+  nvml::Result result = nvml::kInsufficientSize;
+  for (int attempt = 0;
+       result == nvml::kInsufficientSize && attempt < kMaxAttempts && count <= kMaxProcesses;
+       ++attempt) {
+    samples.resize(std::size_t{2} * count);
+    count = samples.size();
+    result = gpu.api.nvmlDeviceGetProcessUtilization(gpu.handle, samples.data(), &count, since);
+  }
+  samples.resize(result == nvml::kSuccess ? std::min<std::size_t>(count, samples.size()) : 0);
+  std::map<std::uint64_t, nvml::ProcessSample> latest;
+  for (const nvml::ProcessSample& sample : samples) {
+    if (sample.timeStamp >= latest[sample.pid].timeStamp) latest[sample.pid] = sample;
+  }
+  for (Process& process : processes) {
+    process.utilization_percent = result == nvml::kSuccess || result == nvml::kNotFound
+                                      ? Reading<double>(latest[process.pid].smUtil)
+                                      : explain(gpu.api, "nvmlDeviceGetProcessUtilization", result);
+  }
+}
+
 }  // namespace
 
-Reading<std::vector<Process>> read_processes(const nvml::Library& api, nvml::Handle handle,
-                                             const ProcessTable& table) {
+Reading<std::vector<Process>> read_processes(const Gpu& gpu, const Query& query,
+                                             ProcessTable& table) {
+  const auto& [api, handle] = gpu;
   Sizes sizes;
   nvml::Result result = collect(api.nvmlDeviceGetComputeRunningProcesses_v3, handle, sizes);
   // The other lists fail on parts that cannot draw or serve MPS, which loses no process.
@@ -65,6 +133,7 @@ Reading<std::vector<Process>> read_processes(const nvml::Library& api, nvml::Han
       processes.push_back(table.driver_process(key.first, bytes));
     }
   }
+  if (query.process_utilization && !processes.empty()) read_utilization(gpu, processes);
   return processes;
 }
 

@@ -21,6 +21,8 @@ nvml::Result start(const nvml::Library& api) {
   return result;
 }
 
+unsigned session_number() { return session; }
+
 LastingHandle::LastingHandle(const nvml::Library& api, nvml::Handle handle, std::string uuid)
     : api_(api), uuid_(std::move(uuid)), handle_(handle), session_(session.load()) {}
 

@@ -12,6 +12,9 @@ namespace accelscope::nvidia {
 /// and after someone has shut it down once too often.
 [[nodiscard]] nvml::Result start(const nvml::Library& api);
 
+/// Changes whenever NVML has had to start again, which ends all that it gave out.
+[[nodiscard]] unsigned session_number();
+
 /// A device handle that is looked up again whenever NVML has had to start again.
 class LastingHandle {
  public:

@@ -12,14 +12,20 @@ class BusProbe : public Probe {
 
   [[nodiscard]] MemoryUsage usage() const override;
   void describe(const Query& query, ProcessTable& processes, DeviceInfo& info) const override;
+  void read_health(Health& health) const override;
 
  protected:
+  /// The device's DRM clients. Where some are hidden, an empty list and any sum are unknown.
+  void list_clients(ProcessTable& processes, ProcessTable::Pools pools, DeviceInfo& info) const;
+  virtual void list_processes(ProcessTable& processes, DeviceInfo& info) const;
+
   Tree tree_;
   std::string folder_;  ///< Empty when sysfs does not show the device.
 
  private:
   Unknown why_;
   bool has_drm_clients_;
+  bool lacks_driver_;
 };
 
 }  // namespace accelscope

@@ -38,8 +38,9 @@ void make_idle_and_simulated(DeviceInfo& info) {
   info.backend = "sim";
   info.simulated = true;
   fill_gap(info.memory.total_bytes, Count(unsupported("the catalog gives no size for this chip")));
-  info.memory.free_bytes = info.memory.total_bytes;
-  info.memory.used_bytes = info.memory.total_bytes ? Count(0) : info.memory.total_bytes;
+  const Count& total = info.memory.total_bytes;
+  info.memory.free_bytes = total ? Count(*total - info.memory.reserved_bytes.value_or(0)) : total;
+  info.memory.used_bytes = total ? Count(0) : total;
   info.processes = std::vector<Process>();
   visit_all(info, [](Part, const char*, auto& reading) {
     if (reading) reading = {*reading, Source::simulated};
@@ -64,6 +65,10 @@ std::shared_ptr<Probe> open(const Catalog& catalog, std::string_view name) {
   if (!name.empty()) info.id += ":" + lowercase(memory_mode->name);
   if (!layout->mode.empty()) info.compute_partition = layout->mode;
   if (memory_mode != nullptr) info.memory_partition = memory_mode->name;
+  if (const auto total = chip.memory.measured_total_bytes) {
+    info.memory.total_bytes = *total;
+    info.memory.reserved_bytes = std::min(*total, chip.memory.measured_reserved_bytes.value_or(0));
+  }
   catalog::fill_from({&chip}, info);
   catalog::fill_peak({&chip}, 0, info.memory);
   const bool is_cut = layout->partitions > 1 || catalog::find_mode(chip.mig_profiles, asked);
@@ -71,7 +76,10 @@ std::shared_ptr<Probe> open(const Catalog& catalog, std::string_view name) {
     DeviceInfo part{.id = fmt::format("{}.{}", info.id, index), .vendor = chip.vendor};
     part.dies = layout->dies;
     if (layout->compute_units) part.compute_units = *layout->compute_units;
-    if (layout->memory_bytes) part.memory.total_bytes = *layout->memory_bytes;
+    const std::uint64_t room =
+        info.memory.total_bytes.value_or(UINT64_MAX) - info.memory.reserved_bytes.value_or(0);
+    if (layout->memory_bytes)
+      part.memory.total_bytes = std::min(*layout->memory_bytes, room / layout->partitions);
     catalog::fill_names_from({&chip}, part);
     make_idle_and_simulated(part);
     info.partitions.push_back(std::move(part));

@@ -1,9 +1,10 @@
-#include "system/sweep.hpp"
+#include "system/read_devices.hpp"
 
 #include <fmt/core.h>
 
 #include "backends/open_each.hpp"
 #include "core/deadline.hpp"
+#include "core/health.hpp"
 #include "system/rules.hpp"
 
 namespace accelscope::detail {
@@ -22,11 +23,11 @@ void publish(Progress& progress, DeviceInfo info, bool outdated) {
 
 }  // namespace
 
-Sweep read_devices(const std::vector<Entry>& devices, const Query& query,
-                   std::chrono::milliseconds deadline, bool look_for_changes) {
-  Sweep sweep;
-  if (devices.empty()) return sweep;
-  const auto processes = std::make_shared<ProcessTable>(devices[0]->tree(), query.process_owners);
+DeviceReadings read_devices(const std::vector<Entry>& devices, const Query& query,
+                            std::chrono::milliseconds deadline, bool look_for_changes) {
+  DeviceReadings readings;
+  if (devices.empty()) return readings;
+  const auto processes = devices[0]->new_process_table(query);
   std::vector<std::shared_ptr<Progress>> progress;
   std::vector<std::optional<GuardedCall>> calls(devices.size());
   for (const Entry& entry : devices) {
@@ -34,6 +35,10 @@ Sweep read_devices(const std::vector<Entry>& devices, const Query& query,
       DeviceInfo info = entry->read_memory();
       publish(*mine, info, false);
       entry->describe(query, *processes, info);
+      if (query.clocks || query.health) {
+        publish(*mine, info, false);
+        entry->examine(query, info);
+      }
       publish(*mine, std::move(info), look_for_changes && entry->probe().outdated());
     };
     if (entry->probe().complete) {
@@ -48,21 +53,21 @@ Sweep read_devices(const std::vector<Entry>& devices, const Query& query,
   const Deadline end = deadline_in(deadline);
   if (query.details) devices[0]->load_catalog();  // While the drivers work.
   const Unknown late = no_answer(deadline);
-  sweep.devices.reserve(devices.size());
+  readings.devices.reserve(devices.size());
   for (std::size_t i = 0; i < devices.size(); ++i) {
     const bool answered = !calls[i] || calls[i]->wait(end);
     auto lock = lock_process_state();
     Progress result = std::move(*progress[i]);
     lock.unlock();
     DeviceInfo& info =
-        sweep.devices.emplace_back(result.info ? std::move(*result.info) : devices[i]->unread());
+        readings.devices.emplace_back(result.info ? std::move(*result.info) : devices[i]->unread());
     devices[i]->finish(query, info, answered ? nullptr : &late);
     log_sources(info);
-    const Count& free = info.memory.free_bytes;
-    sweep.outdated |= result.outdated;
-    sweep.sick |= !answered || (!free && free.unknown().reason != Reason::unsupported);
+    const bool was_refused = !info.pci && info.pci.unknown().reason == Reason::no_permission;
+    readings.outdated |= result.outdated;
+    readings.needs_discovery |= !answered || is_down(info) || was_refused;
   }
-  return sweep;
+  return readings;
 }
 
 }  // namespace accelscope::detail
