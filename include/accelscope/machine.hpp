@@ -129,6 +129,9 @@ struct Query {
   bool clocks = false;          ///< The clocks now, and why they are held down.
   bool health = false;          ///< `DeviceInfo::health`. It reads the clocks too.
   bool process_utilization = false;
+  /// For a monitor: the time between its reads. Readings that are costly are then taken only at
+  /// every few reads, and repeated in between. With 0, all are fresh.
+  std::uint32_t interval_ms = 0;
 
   [[nodiscard]] static constexpr Query memory_only() { return {false, false, false, false}; }
 };

@@ -33,10 +33,10 @@ class Probe {
   /// Only a whole device is asked for these two. It may add the driver's own reasons to the
   /// verdict, and leaves the rules that hold for every vendor to the system.
   virtual void read_clocks(DeviceInfo& /*info*/) const {}
-  virtual void read_health(Health& /*health*/) const {}
+  virtual void read_health(const Query& /*query*/, Health& /*health*/) const {}
 
   /// Whether the partitions have changed since discovery.
-  [[nodiscard]] virtual bool outdated() const { return false; }
+  [[nodiscard]] virtual bool outdated(const Query& /*query*/) const { return false; }
 
   DeviceInfo identity;  ///< What discovery learned. An empty id is numbered by the system.
   std::string revision;

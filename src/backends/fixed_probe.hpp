@@ -21,7 +21,9 @@ class FixedProbe final : public Probe {
   [[nodiscard]] std::vector<MemoryModule> modules() const override {
     return identity.memory.modules;
   }
-  void read_health(Health& health) const override { health = identity.health; }
+  void read_health(const Query& /*query*/, Health& health) const override {
+    health = identity.health;
+  }
 };
 
 }  // namespace accelscope

@@ -11,11 +11,20 @@ namespace accelscope::live {
 
 using Clock = std::chrono::steady_clock;
 
+namespace {
+
+Query paced(Query query, std::chrono::milliseconds interval) {
+  query.interval_ms = interval.count();
+  return query;
+}
+
+}  // namespace
+
 Sampler::Sampler(System system, std::vector<std::string> selectors, Query query,
                  std::chrono::milliseconds interval, std::function<void()> notify)
     : system_(std::move(system)),
       selectors_(std::move(selectors)),
-      query_(query),
+      query_(paced(query, interval)),
       notify_(std::move(notify)),
       latest_(std::make_shared<Sample>(take())),
       thread_([this, interval](const std::stop_token& stop) { run(stop, interval); }) {}

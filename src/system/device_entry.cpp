@@ -134,7 +134,7 @@ void DeviceEntry::examine(const Query& query, DeviceInfo& info) const {
     logged = environment_->kernel_log->events_of(*info.pci);
   }
   info.health.events = logged;
-  whole_->read_health(info.health);
+  whole_->read_health(query, info.health);
   if (logged) fill_gap(info.health.events, logged);
 }
 

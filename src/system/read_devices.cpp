@@ -39,7 +39,7 @@ DeviceReadings read_devices(const std::vector<Entry>& devices, const Query& quer
         publish(*mine, info, false);
         entry->examine(query, info);
       }
-      publish(*mine, std::move(info), look_for_changes && entry->probe().outdated());
+      publish(*mine, std::move(info), look_for_changes && entry->probe().outdated(query));
     };
     if (entry->probe().complete) {
       work();  // No driver stands behind it.

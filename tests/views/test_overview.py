@@ -16,7 +16,8 @@ def test_eight_devices_fit_and_a_sick_one_stands_out(page, serve, nvml):
     )
     tiles = page.evaluate(
         """[...document.querySelectorAll('.tile')].map((tile) =>
-        [tile.getBoundingClientRect().bottom, getComputedStyle(tile).backgroundColor, tile.innerText])"""
+        [tile.getBoundingClientRect().bottom, getComputedStyle(tile).backgroundColor,
+         tile.innerText])"""
     )
     bottoms, colours, texts = zip(*tiles, strict=True)
     assert len(tiles) == 8 and max(bottoms) <= 720

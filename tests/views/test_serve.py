@@ -189,3 +189,14 @@ def test_a_request_that_is_no_http_is_refused(serve):
         with socket.create_connection(("127.0.0.1", port), timeout=60) as client:
             client.sendall(junk)
             assert client.recv(10) == b"HTTP/1.1 4"
+
+
+def test_costly_readings_are_taken_less_often_and_still_follow(serve, nvml):
+    port = serve("--interval", 0.1, env=nvml.env).port
+    nvml.script({"nvml.0.pcie_replays": 5, "nvml.0.corrected": 3})
+    found = until(lambda: series(port), lambda now: now["device_pcie_replays_total" + GPU] == 5)
+    assert found["device_ecc_corrected_total" + GPU] == 3
+    calls = nvml.calls()
+    names = ("GetPcieReplayCounter", "GetRemappedRows", "GetPowerUsage")
+    rare, some, each = (calls.count("nvmlDevice" + name) for name in names)
+    assert rare < some < each

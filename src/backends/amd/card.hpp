@@ -20,8 +20,10 @@ class Card final : public BusProbe {
   [[nodiscard]] std::vector<MemoryModule> modules() const override;
   void describe(const Query& query, ProcessTable& processes, DeviceInfo& info) const override;
   void read_clocks(DeviceInfo& info) const override;
-  void read_health(Health& health) const override;
-  [[nodiscard]] bool outdated() const override { return read_layout() != layout_; }
+  void read_health(const Query& query, Health& health) const override;
+  [[nodiscard]] bool outdated(const Query& /*query*/) const override {
+    return read_layout() != layout_;
+  }
 
  private:
   void list_processes(ProcessTable& processes, DeviceInfo& info) const override;

@@ -78,7 +78,7 @@ void Card::read_clocks(DeviceInfo& info) const {
 }
 
 // xgmi_error is left alone, because reading it clears it.
-void Card::read_health(Health& health) const {
+void Card::read_health(const Query& /*query*/, Health& health) const {
   if (folder_.empty()) return;
   health.power_limit_watts = scaled(nonzero(hwmon_number("power1_cap")), 1e-6);
   health.memory_temperature_celsius = scaled(nonzero(hwmon_number("temp3_input")), 1e-3);

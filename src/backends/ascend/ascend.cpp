@@ -118,7 +118,7 @@ class Npu final : public Probe {
     info.memory_clock_mhz = clock(has_hbm_ ? dcmi::kHbmClock : dcmi::kDdrClock);
   }
 
-  void read_health(Health& health) const override {
+  void read_health(const Query& /*query*/, Health& health) const override {
     read_alarm(health);
     read_ecc(health);
     Padded<dcmi::HbmInfo> hbm{};

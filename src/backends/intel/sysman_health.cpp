@@ -128,7 +128,7 @@ void ZeProbe::read_clocks(DeviceInfo& info) const {
                                                     {ze::kRangeLimits, throttle::kClockSetting}});
 }
 
-void ZeProbe::read_health(Health& health) const {
+void ZeProbe::read_health(const Query& /*query*/, Health& health) const {
   if (sysman_ == nullptr) return;
   ze::DeviceState state{};
   if (const auto result = api_.zesDeviceGetState(sysman_, &state)) {

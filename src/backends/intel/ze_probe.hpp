@@ -48,7 +48,7 @@ class ZeProbe final : public Probe {
   [[nodiscard]] std::vector<MemoryModule> modules() const override;
   void describe(const Query& query, ProcessTable& processes, DeviceInfo& info) const override;
   void read_clocks(DeviceInfo& info) const override;
-  void read_health(Health& health) const override;
+  void read_health(const Query& query, Health& health) const override;
 
  private:
   /// Clears `looks_idle` if any of the module is in use.

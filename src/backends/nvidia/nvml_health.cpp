@@ -127,6 +127,16 @@ void read_nvlink(const Gpu& gpu, Health& health) {
   health.fabric_errors = read_link_errors(gpu, up);
 }
 
+// The two visits meet the same readings in the same order.
+void take_readings(const Health& from, Health& into) {
+  std::vector<const void*> sources;
+  visit_health(from, [&](Part, const char*, const auto& reading) { sources.push_back(&reading); });
+  auto source = sources.begin();
+  visit_health(into, [&]<class T>(Part, const char*, Reading<T>& reading) {
+    fill_gap(reading, *static_cast<const Reading<T>*>(*source++));
+  });
+}
+
 }  // namespace
 
 void NvmlProbe::read_clocks(DeviceInfo& info) const {
@@ -158,21 +168,29 @@ void NvmlProbe::read_pcie(Health& health) const {
   if (identity.pci) read_pcie_health(Tree(), "sys/bus/pci/devices/" + *identity.pci, health);
 }
 
-void NvmlProbe::read_health(Health& health) const {
+void NvmlProbe::read_health(const Query& query, Health& health) const {
   const Gpu device = gpu();
   if (identity.uuid) add_watched_xids(device, *identity.uuid, health.events);
-  const auto fields =
-      device.fields({{nvml::kRecoveryAction}, {nvml::kMemoryTemperature}, {nvml::kEnergy}});
-  health.recovery_action = recovery_name(fields[0]);
-  health.memory_temperature_celsius = scaled(nonzero(fields[1]), 1);
-  health.energy_joules = scaled(fields[2], 1e-3);
-  health.power_limit_watts =
-      scaled(device.number(NVML_CALL(nvmlDeviceGetEnforcedPowerLimit)), 1e-3);
-  read_engines(device, health);
-  read_ecc(device, health);
-  read_repairs(device, health);
-  read_pcie(health);
-  read_nvlink(device, health);
+  const auto state = state_.get(query, [&] {
+    Health now;
+    const auto fields = device.fields({{nvml::kRecoveryAction}, {nvml::kMemoryTemperature}});
+    now.recovery_action = recovery_name(fields[0]);
+    now.memory_temperature_celsius = scaled(nonzero(fields[1]), 1);
+    read_engines(device, now);
+    read_ecc(device, now);
+    read_repairs(device, now);
+    return now;
+  });
+  const auto counters = counters_.get(query, [&] {
+    Health now;
+    now.energy_joules = scaled(device.field(nvml::kEnergy), 1e-3);
+    now.power_limit_watts = scaled(device.number(NVML_CALL(nvmlDeviceGetEnforcedPowerLimit)), 1e-3);
+    read_pcie(now);
+    read_nvlink(device, now);
+    return now;
+  });
+  take_readings(*state, health);
+  take_readings(*counters, health);
 }
 
 }  // namespace accelscope::nvidia

@@ -79,7 +79,9 @@ NvmlProbe::Mig NvmlProbe::read_mig() const {
   return mig;
 }
 
-bool NvmlProbe::outdated() const { return !is_instance_ && read_mig() != mig_; }
+bool NvmlProbe::outdated(const Query& query) const {
+  return !is_instance_ && *mig_now_.get(query, [&] { return read_mig(); }) != mig_;
+}
 
 MemoryUsage NvmlProbe::usage() const {
   nvml::MemoryV2 split{};
@@ -103,8 +105,10 @@ MemoryUsage NvmlProbe::usage() const {
 void NvmlProbe::describe(const Query& query, ProcessTable& processes, DeviceInfo& info) const {
   if (query.details) read_details(info);
   if (query.sensors && !is_instance_) read_sensors(info);
-  if (query.processes) info.processes = read_processes(gpu(), query, processes);
-  if (query.details && !is_instance_) info.links = read_links();  // Last: a sick peer can hang it.
+  if (query.processes) info.processes = read_processes(gpu(), processes);
+  if (query.process_utilization) read_process_utilization(query, processes, info);
+  // Last: a sick peer can hang it.
+  if (query.details && !is_instance_) info.links = *links_.get(query, [&] { return read_links(); });
 }
 
 void NvmlProbe::read_details(DeviceInfo& info) const {

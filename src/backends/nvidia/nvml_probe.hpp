@@ -1,8 +1,11 @@
 #pragma once
 
+#include <map>
+
 #include "backends/backend.hpp"
 #include "backends/nvidia/calls.hpp"
 #include "backends/nvidia/session.hpp"
+#include "core/recent.hpp"
 
 namespace accelscope::nvidia {
 
@@ -20,8 +23,8 @@ class NvmlProbe final : public Probe {
   [[nodiscard]] MemoryUsage usage() const override;
   void describe(const Query& query, ProcessTable& processes, DeviceInfo& info) const override;
   void read_clocks(DeviceInfo& info) const override;
-  void read_health(Health& health) const override;
-  [[nodiscard]] bool outdated() const override;
+  void read_health(const Query& query, Health& health) const override;
+  [[nodiscard]] bool outdated(const Query& query) const override;
 
   [[nodiscard]] const auto& lasting_handle() const { return handle_; }
   std::vector<Peer> peers;
@@ -42,6 +45,7 @@ class NvmlProbe final : public Probe {
   };
 
   [[nodiscard]] Gpu gpu() const { return {api_, handle_->get()}; }
+  void read_process_utilization(const Query& query, ProcessTable& table, DeviceInfo& info) const;
   void read_pcie(Health& health) const;
   void read_pci();
   [[nodiscard]] Mig read_mig() const;
@@ -58,10 +62,15 @@ class NvmlProbe final : public Probe {
   LastingCount bus_width_;
   LastingCount max_pcie_generation_;
   LastingCount max_pcie_width_;
+  // On an H100 the energy takes 4 ms of processor time, and the processes' samples 3 ms.
+  Recent<Mig> mig_now_{Pace::state};
+  Recent<Health> state_{Pace::state};
+  Recent<std::map<std::uint64_t, Reading<double>>> process_shares_{Pace::state};
+  Recent<Health> counters_{Pace::counters};
+  Recent<Reading<std::vector<Link>>> links_{Pace::counters};
 };
 
-[[nodiscard]] Reading<std::vector<Process>> read_processes(const Gpu& gpu, const Query& query,
-                                                           ProcessTable& table);
+[[nodiscard]] Reading<std::vector<Process>> read_processes(const Gpu& gpu, ProcessTable& table);
 
 /// Adds the Xid errors since this process first asked about the GPU, where the kernel's log did not
 /// give them. That needs no privilege, but an event's time is only when it was noticed.

@@ -80,7 +80,8 @@ nvml::Result collect(nvml::Result (*call)(nvml::Handle, unsigned*, Info*), nvml:
 }
 
 // The driver keeps samples only of processes that did some work, so the others did none.
-void read_utilization(const Gpu& gpu, std::vector<Process>& processes) {
+std::map<std::uint64_t, Reading<double>> read_shares(const Gpu& gpu,
+                                                     const std::vector<Process>& processes) {
   using namespace std::chrono;
   const unsigned long long since = (system_clock::now().time_since_epoch() - 2s) / 1us;
   std::vector<nvml::ProcessSample> samples;
@@ -98,17 +99,18 @@ void read_utilization(const Gpu& gpu, std::vector<Process>& processes) {
   for (const nvml::ProcessSample& sample : samples) {
     if (sample.timeStamp >= latest[sample.pid].timeStamp) latest[sample.pid] = sample;
   }
-  for (Process& process : processes) {
-    process.utilization_percent = result == nvml::kSuccess || result == nvml::kNotFound
-                                      ? Reading<double>(latest[process.pid].smUtil)
-                                      : explain(gpu.api, "nvmlDeviceGetProcessUtilization", result);
+  std::map<std::uint64_t, Reading<double>> shares;
+  for (const Process& process : processes) {
+    shares[process.pid] = result == nvml::kSuccess || result == nvml::kNotFound
+                              ? Reading<double>(latest[process.pid].smUtil)
+                              : explain(gpu.api, "nvmlDeviceGetProcessUtilization", result);
   }
+  return shares;
 }
 
 }  // namespace
 
-Reading<std::vector<Process>> read_processes(const Gpu& gpu, const Query& query,
-                                             ProcessTable& table) {
+Reading<std::vector<Process>> read_processes(const Gpu& gpu, ProcessTable& table) {
   const auto& [api, handle] = gpu;
   Sizes sizes;
   nvml::Result result = collect(api.nvmlDeviceGetComputeRunningProcesses_v3, handle, sizes);
@@ -133,8 +135,28 @@ Reading<std::vector<Process>> read_processes(const Gpu& gpu, const Query& query,
       processes.push_back(table.driver_process(key.first, bytes));
     }
   }
-  if (query.process_utilization && !processes.empty()) read_utilization(gpu, processes);
   return processes;
+}
+
+void NvmlProbe::read_process_utilization(const Query& query, ProcessTable& table,
+                                         DeviceInfo& info) const {
+  if (!info.processes || info.processes->empty()) return;
+  std::vector<Process> processes = *info.processes;
+  // A monitor need not ask where the device's own figure decides it. A container may hide others.
+  const Reading<double>& whole = info.utilization_percent;
+  if (query.interval_ms != 0 && whole &&
+      (*whole == 0 || (processes.size() == 1 && table.has_host_ids()))) {
+    for (Process& process : processes) process.utilization_percent = {*whole, Source::derived};
+  } else {
+    const auto has_all = [&](const auto& kept) {
+      return std::all_of(processes.begin(), processes.end(),
+                         [&](const Process& one) { return kept.contains(one.pid); });
+    };
+    const auto shares = process_shares_.get(
+        query, [&] { return read_shares(gpu(), processes); }, has_all);
+    for (Process& process : processes) process.utilization_percent = shares->at(process.pid);
+  }
+  info.processes = std::move(processes);
 }
 
 }  // namespace accelscope::nvidia

@@ -50,7 +50,7 @@ void BusProbe::list_clients(ProcessTable& processes, ProcessTable::Pools pools,
   if (info.processes && info.processes->empty()) info.processes = *why;
 }
 
-void BusProbe::read_health(Health& health) const {
+void BusProbe::read_health(const Query& /*query*/, Health& health) const {
   if (!folder_.empty()) read_pcie_health(tree_, folder_, health);
   // A device of no vendor that we know may need no driver.
   if (lacks_driver_ && identity.vendor != "pci") {

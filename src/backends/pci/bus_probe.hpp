@@ -12,7 +12,7 @@ class BusProbe : public Probe {
 
   [[nodiscard]] MemoryUsage usage() const override;
   void describe(const Query& query, ProcessTable& processes, DeviceInfo& info) const override;
-  void read_health(Health& health) const override;
+  void read_health(const Query& query, Health& health) const override;
 
  protected:
   /// The device's DRM clients. Where some are hidden, an empty list and any sum are unknown.
