@@ -48,7 +48,7 @@ std::vector<const Chip*> Catalog::chips(std::string_view vendor) const {
   std::vector<const Chip*> found;
   std::set<std::string_view> keys;
   const auto offer = [&](const Chip& chip) {
-    const bool overridden = !keys.insert(chip.key).second;
+    const bool overridden = !added_.empty() && !keys.insert(chip.key).second;
     if (!overridden && (wanted.empty() || chip.vendor == wanted)) found.push_back(&chip);
   };
   for (const auto& chip : added_) offer(*chip);

@@ -30,7 +30,7 @@ class Recent {
     const bool is_young = now - time_ < step * static_cast<int>(pace_) - step / 2;
     lock.unlock();
     if (value && is_young && step.count() != 0 && still_serves(*value)) return value;
-    value = std::make_shared<const T>(read());
+    value.reset(new T(read()));  // In place, for a value that cannot move.
     lock.lock();
     value_ = value;
     time_ = now;

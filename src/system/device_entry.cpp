@@ -141,7 +141,7 @@ void DeviceEntry::examine(const Query& query, DeviceInfo& info) const {
 void DeviceEntry::fill_from_catalog(const Query& query, DeviceInfo& info) const {
   // Parsing YAML takes milliseconds, which a plain memory query need not pay.
   if (!query.details && info.name && info.memory.total_bytes) return;
-  const catalog::Match found = match(info);
+  const catalog::Match found = *match_.get(query, [&] { return match(info); });
   if (is_partition_) {
     catalog::fill_names_from(found, info);
     return;

@@ -21,7 +21,7 @@ struct Environment {
   std::map<std::string, std::string> id_by_pci;
   /// These two pass from one discovery to the next. A replay has no log.
   std::shared_ptr<KernelLog> kernel_log;
-  std::shared_ptr<EngineHistory> engine_history = std::make_shared<EngineHistory>();
+  std::shared_ptr<ProcessHistory> process_history = std::make_shared<ProcessHistory>();
 };
 
 /// A probe with its id, and the rules that turn its answers into a whole description.
@@ -34,7 +34,7 @@ class DeviceEntry {
   [[nodiscard]] const Probe& probe() const noexcept { return *probe_; }
   [[nodiscard]] const Tree& tree() const noexcept { return environment_->tree; }
   [[nodiscard]] std::shared_ptr<ProcessTable> new_process_table(const Query& query) const {
-    return std::make_shared<ProcessTable>(tree(), query, environment_->engine_history);
+    return std::make_shared<ProcessTable>(tree(), query, environment_->process_history);
   }
   [[nodiscard]] bool is_partition() const noexcept { return is_partition_; }
   [[nodiscard]] const auto& partitions() const noexcept { return partitions_; }
@@ -76,6 +76,7 @@ class DeviceEntry {
   std::vector<std::shared_ptr<const DeviceEntry>> partitions_;
   mutable std::atomic<bool> uses_host_figures_ = false;
   Lazy<Memory> fixed_memory_;
+  Recent<catalog::Match> match_{Pace::counters};
 };
 
 using Entry = std::shared_ptr<const DeviceEntry>;

@@ -181,7 +181,7 @@ Inventory discover(const SystemOptions& options, const Inventory& earlier) {
   auto environment = std::make_shared<Environment>(Environment{around->tree, options.catalog});
   if (earlier.environment) {
     environment->kernel_log = earlier.environment->kernel_log;
-    environment->engine_history = earlier.environment->engine_history;
+    environment->process_history = earlier.environment->process_history;
   } else {
     environment->kernel_log = std::make_shared<KernelLog>(around->tree);
   }

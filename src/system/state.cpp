@@ -90,7 +90,10 @@ Machine System::State::describe_host(const Held& held, const Query& query) const
   }
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   machine.unix_time_ms = std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
-  if (query.details) machine.numa_nodes = host::numa_nodes(environment_->tree);
+  if (query.details) {
+    machine.numa_nodes =
+        *held->numa_nodes.get(query, [&] { return host::numa_nodes(environment_->tree); });
+  }
   return machine;
 }
 

@@ -16,6 +16,7 @@ class System::State {
     Lazy<Entry> host;
     Lazy<detail::Inventory> native;
     Lazy<detail::Inventory> opencl;
+    Recent<std::vector<NumaNode>> numa_nodes{Pace::counters};
     detail::Inventory earlier;  ///< The discovery before, which knew the devices that are lost.
   };
   using Held = std::shared_ptr<const Generation>;

@@ -132,7 +132,8 @@ TEST(Processes, AreNamedOnlyInTheHostsNamespace) {
     std::filesystem::create_directories(root / "proc/self/ns");
     std::filesystem::create_symlink(is_host ? "pid:[4026531836]" : "pid:[4026532000]",
                                     root / "proc/self/ns/pid");
-    const Process process = ProcessTable(Tree(root.path()), {}, nullptr).driver_process(7, kGiB);
+    const Process process = ProcessTable(Tree(root.path()), {}, std::make_shared<ProcessHistory>())
+                                .driver_process(7, kGiB);
     EXPECT_EQ(process.name.value_or(""), is_host ? "local" : "");
   }
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/deadline.hpp"
 #include "core/fields.hpp"
 #include "core/parse.hpp"
 
@@ -66,6 +67,16 @@ std::string user_name(const Tree& tree, std::uint64_t uid) {
   return std::to_string(uid);
 }
 
+template <class Value, class Find>
+Value remembered(std::map<std::uint64_t, Value>& known, std::uint64_t key, Find find) {
+  auto lock = lock_process_state();
+  if (const auto found = known.find(key); found != known.end()) return found->second;
+  lock.unlock();
+  Value value = find();
+  lock.lock();
+  return known.emplace(key, std::move(value)).first->second;
+}
+
 }  // namespace
 
 Membership parse_cgroups(std::string_view text) {
@@ -89,41 +100,50 @@ Membership parse_cgroups(std::string_view text) {
   return member;
 }
 
-Text Owners::user_of(std::uint64_t pid) {
+Text Owners::user_of(std::uint64_t pid) const {
   Text status = tree_.text(fmt::format("proc/{}/status", pid));
   if (!status) return status;
   const std::string_view ids = find_value(*status, "Uid");
   const auto uid = parse_unsigned(ids.substr(0, ids.find_first_of(" \t")));
   if (!uid) return Unknown{Reason::invalid, "the process has no Uid line"};
-  const auto [entry, is_new] = users_.try_emplace(*uid);
-  if (is_new) entry->second = user_name(tree_, *uid);
-  return entry->second;
+  return remembered(users_, *uid, [&] { return user_name(tree_, *uid); });
 }
 
 // The kubelet names its logs after the pods. None of the parts can hold an underscore.
-const Owners::Pod* Owners::find_pod(const Membership& member) {
-  if (!pods_) {
-    pods_.emplace();
-    for (const std::string& folder : tree_.list("var/log/pods")) {
-      const auto parts = split(folder, '_');  // <namespace>_<pod>_<uid>
-      if (parts.size() != 3) continue;
-      pods_->emplace(parts[2], Pod{std::string(parts[1]), std::string(parts[0])});
-    }
-    for (const std::string& file : tree_.list("var/log/containers")) {
-      const auto parts = split(file, '_');  // <pod>_<namespace>_<container>-<id>.log
-      if (parts.size() != 3) continue;
-      pods_->emplace(parts[2].substr(parts[2].rfind('-') + 1, kContainerIdSize),
-                     Pod{std::string(parts[0]), std::string(parts[1])});
-    }
+Owners::Pods Owners::list_pods() const {
+  Pods pods;
+  for (const std::string& folder : tree_.list("var/log/pods")) {
+    const auto parts = split(folder, '_');  // <namespace>_<pod>_<uid>
+    if (parts.size() == 3)
+      pods.emplace(parts[2], Pod{std::string(parts[1]), std::string(parts[0])});
   }
+  for (const std::string& file : tree_.list("var/log/containers")) {
+    const auto parts = split(file, '_');  // <pod>_<namespace>_<container>-<id>.log
+    if (parts.size() != 3) continue;
+    pods.emplace(parts[2].substr(parts[2].rfind('-') + 1, kContainerIdSize),
+                 Pod{std::string(parts[0]), std::string(parts[1])});
+  }
+  return pods;
+}
+
+const Owners::Pod* Owners::find_pod(const Membership& member) const {
+  const Pods& pods = pods_.get([&] { return list_pods(); });
   for (const std::string* key : {&member.pod_uid, &member.container}) {
-    const auto found = pods_->find(*key);
-    if (!key->empty() && found != pods_->end()) return &found->second;
+    const auto found = pods.find(*key);
+    if (!key->empty() && found != pods.end()) return &found->second;
   }
   return nullptr;
 }
 
-void Owners::describe(Process& process) {
+Process Owners::identify(std::uint64_t pid) const {
+  return remembered(processes_, pid, [&] {
+    Process process{pid, tree_.text(fmt::format("proc/{}/comm", pid))};
+    if (in_full_) describe(process);
+    return process;
+  });
+}
+
+void Owners::describe(Process& process) const {
   process.user = user_of(process.pid);
   process.command = tree_.text(fmt::format("proc/{}/cmdline", process.pid));
   if (process.command) {

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
 
 #include "accelscope/machine.hpp"
 #include "backends/linux/tree.hpp"
+#include "core/lazy.hpp"
 
 namespace accelscope {
 
@@ -20,25 +20,33 @@ struct Membership {
 /// From the text of /proc/PID/cgroup, in version 1 or 2.
 [[nodiscard]] Membership parse_cgroups(std::string_view text);
 
-/// Finds whose processes are. It remembers names, so keep one only for one look at the machine.
+/// Finds what processes are called and whose they are. It remembers all that it finds, so keep one
+/// only briefly. Thread-safe, and a process whose files hang holds up no other.
 class Owners {
  public:
-  explicit Owners(Tree tree) : tree_(std::move(tree)) {}
+  Owners(Tree tree, bool in_full) : tree_(std::move(tree)), in_full_(in_full) {}
 
-  void describe(Process& process);
+  /// Whether it tells more than a name.
+  [[nodiscard]] bool in_full() const { return in_full_; }
+  [[nodiscard]] Process identify(std::uint64_t pid) const;
 
  private:
   struct Pod {
     std::string name;
     std::string name_space;
   };
+  using Pods = std::map<std::string, Pod>;  ///< By pod UID and by container id.
 
-  [[nodiscard]] Text user_of(std::uint64_t pid);
-  [[nodiscard]] const Pod* find_pod(const Membership& member);
+  void describe(Process& process) const;
+  [[nodiscard]] Text user_of(std::uint64_t pid) const;
+  [[nodiscard]] Pods list_pods() const;
+  [[nodiscard]] const Pod* find_pod(const Membership& member) const;
 
   Tree tree_;
-  std::map<std::uint64_t, std::string> users_;
-  std::optional<std::map<std::string, Pod>> pods_;  ///< By pod UID and by container id.
+  bool in_full_;
+  mutable std::map<std::uint64_t, std::string> users_;
+  mutable std::map<std::uint64_t, Process> processes_;
+  Lazy<Pods> pods_;
 };
 
 }  // namespace accelscope

@@ -25,6 +25,14 @@ std::optional<DrmClient> read_client(const Tree& tree, const std::string& file) 
 
 }  // namespace
 
+ProcessTable::ProcessTable(Tree tree, const Query& query, std::shared_ptr<ProcessHistory> history)
+    : tree_(std::move(tree)),
+      query_(query),
+      history_(std::move(history)),
+      owners_(history_->owners.get(
+          query, [&] { return Owners(tree_, query.process_owners); },
+          [&](const Owners& kept) { return kept.in_full() == query.process_owners; })) {}
+
 // Session managers open a device for the compositor, and keep a copy of the descriptor.
 bool ProcessTable::only_keeps_descriptors(std::uint64_t pid) const {
   const std::string name = tree_.text(fmt::format("proc/{}/comm", pid)).value_or("");
@@ -83,7 +91,7 @@ void ProcessTable::measure_engines() {
     return all;
   };
   auto lock = lock_process_state();
-  auto before = history_->last;
+  auto before = history_->engines;
   lock.unlock();
   if (!before) {
     before = totals();
@@ -101,7 +109,7 @@ void ProcessTable::measure_engines() {
   }
   before = totals();
   lock.lock();
-  history_->last.swap(before);
+  history_->engines.swap(before);
 }
 
 const Unknown* ProcessTable::why_partial() {
@@ -135,14 +143,8 @@ Reading<std::vector<Process>> ProcessTable::drm_processes(const std::string& pci
   return processes;
 }
 
-Process ProcessTable::local_process(std::uint64_t pid, Count memory_bytes) {
-  const std::lock_guard lock(naming_);
-  const auto [entry, is_new] = named_.try_emplace(pid);
-  if (is_new) {
-    entry->second = {pid, tree_.text(fmt::format("proc/{}/comm", pid))};
-    if (query_.process_owners) owners_.describe(entry->second);
-  }
-  Process process = entry->second;
+Process ProcessTable::local_process(std::uint64_t pid, Count memory_bytes) const {
+  Process process = owners_->identify(pid);
   process.memory_bytes = std::move(memory_bytes);
   return process;
 }

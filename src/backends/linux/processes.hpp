@@ -9,22 +9,24 @@
 #include "accelscope/machine.hpp"
 #include "backends/linux/fdinfo.hpp"
 #include "backends/linux/owners.hpp"
+#include "core/recent.hpp"
 
 namespace accelscope {
 
 /// A DRM client, by its device's address and its id.
 using ClientKey = std::pair<std::string, std::uint64_t>;
 
-/// The engine times of the last look, from which the next one takes rates.
-struct EngineHistory {
-  std::shared_ptr<const std::map<ClientKey, EngineTimes>> last;  ///< Under `lock_process_state`.
+/// What one look at the processes leaves for the next.
+struct ProcessHistory {
+  /// The totals from which rates are taken. Guarded by `lock_process_state`.
+  std::shared_ptr<const std::map<ClientKey, EngineTimes>> engines;
+  Recent<Owners> owners{Pace::state};
 };
 
 /// The processes of one moment. /proc is scanned once, however many devices ask. Thread-safe.
 class ProcessTable {
  public:
-  ProcessTable(Tree tree, const Query& query, std::shared_ptr<EngineHistory> history)
-      : tree_(std::move(tree)), query_(query), history_(std::move(history)), owners_(tree_) {}
+  ProcessTable(Tree tree, const Query& query, std::shared_ptr<ProcessHistory> history);
 
   /// Which of a client's memory is the device's.
   enum class Pools { device, system, both };
@@ -50,7 +52,7 @@ class ProcessTable {
     Reading<double> busy_percent;
   };
 
-  [[nodiscard]] Process local_process(std::uint64_t pid, Count memory_bytes);
+  [[nodiscard]] Process local_process(std::uint64_t pid, Count memory_bytes) const;
   [[nodiscard]] bool only_keeps_descriptors(std::uint64_t pid) const;
   void scan();
   void scan_process(std::uint64_t pid, std::map<ClientKey, std::size_t>& places);
@@ -58,16 +60,14 @@ class ProcessTable {
 
   Tree tree_;
   Query query_;
-  std::shared_ptr<EngineHistory> history_;
+  std::shared_ptr<ProcessHistory> history_;
   std::once_flag scanned_;
   bool has_processes_ = false;
   std::optional<Unknown> why_partial_;
   std::vector<Holder> holders_;
   std::once_flag namespace_read_;
   bool has_host_ids_ = false;
-  std::mutex naming_;  ///< Guards the two below.
-  Owners owners_;
-  std::map<std::uint64_t, Process> named_;
+  std::shared_ptr<const Owners> owners_;
 };
 
 }  // namespace accelscope

@@ -103,7 +103,7 @@ MemoryUsage NvmlProbe::usage() const {
 }
 
 void NvmlProbe::describe(const Query& query, ProcessTable& processes, DeviceInfo& info) const {
-  if (query.details) read_details(info);
+  if (query.details) read_details(query, info);
   if (query.sensors && !is_instance_) read_sensors(info);
   if (query.processes) info.processes = read_processes(gpu(), processes);
   if (query.process_utilization) read_process_utilization(query, processes, info);
@@ -111,7 +111,7 @@ void NvmlProbe::describe(const Query& query, ProcessTable& processes, DeviceInfo
   if (query.details && !is_instance_) info.links = *links_.get(query, [&] { return read_links(); });
 }
 
-void NvmlProbe::read_details(DeviceInfo& info) const {
+void NvmlProbe::read_details(const Query& query, DeviceInfo& info) const {
   if (is_instance_) {
     Padded<nvml::Attributes> attributes{};
     const auto result = api_.nvmlDeviceGetAttributes_v2(handle_->get(), &attributes);
@@ -124,14 +124,18 @@ void NvmlProbe::read_details(DeviceInfo& info) const {
       [&] { return gpu().number(NVML_CALL(nvmlDeviceGetMaxClockInfo), nvml::kClockMemory); });
   info.memory.bus_width_bits =
       bus_width_.get([&] { return gpu().number(NVML_CALL(nvmlDeviceGetMemoryBusWidth)); });
-  info.compute_mode = compute_mode_name(gpu().number<int>(NVML_CALL(nvmlDeviceGetComputeMode)));
+  const auto traits = traits_.get(query, [&] { return read_traits(); });
+  info.arch = traits->arch;
+  info.compute_mode = traits->compute_mode;
+  info.numa_node = traits->numa_node;
+}
+
+NvmlProbe::Traits NvmlProbe::read_traits() const {
   int major = 0;
-  int minor = 0;
-  const auto result = api_.nvmlDeviceGetCudaComputeCapability(handle_->get(), &major, &minor);
-  info.arch = result == nvml::kSuccess
-                  ? Text(fmt::format("sm_{}{}", major, minor))
-                  : explain(api_, "nvmlDeviceGetCudaComputeCapability", result);
-  if (identity.pci) info.numa_node = read_numa_node(Tree(), *identity.pci);
+  const Count minor = gpu().number<int>(NVML_CALL(nvmlDeviceGetCudaComputeCapability), &major);
+  return {minor ? Text(fmt::format("sm_{}{}", major, *minor)) : minor.unknown(),
+          compute_mode_name(gpu().number<int>(NVML_CALL(nvmlDeviceGetComputeMode))),
+          identity.pci ? read_numa_node(Tree(), *identity.pci) : Count()};
 }
 
 Reading<std::vector<Link>> NvmlProbe::read_links() const {

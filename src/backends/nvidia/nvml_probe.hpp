@@ -38,6 +38,11 @@ class NvmlProbe final : public Probe {
       return index == other.index && uuid == other.uuid;
     }
   };
+  struct Traits {
+    Text arch;
+    Text compute_mode;
+    Count numa_node;
+  };
   struct Mig {
     bool enabled = false;
     std::vector<Instance> instances;
@@ -49,7 +54,8 @@ class NvmlProbe final : public Probe {
   void read_pcie(Health& health) const;
   void read_pci();
   [[nodiscard]] Mig read_mig() const;
-  void read_details(DeviceInfo& info) const;
+  void read_details(const Query& query, DeviceInfo& info) const;
+  [[nodiscard]] Traits read_traits() const;
   void read_sensors(DeviceInfo& info) const;
   [[nodiscard]] Reading<std::vector<Link>> read_links() const;
 
@@ -64,6 +70,7 @@ class NvmlProbe final : public Probe {
   LastingCount max_pcie_width_;
   // On an H100 the energy takes 4 ms of processor time, and the processes' samples 3 ms.
   Recent<Mig> mig_now_{Pace::state};
+  Recent<Traits> traits_{Pace::state};
   Recent<Health> state_{Pace::state};
   Recent<std::map<std::uint64_t, Reading<double>>> process_shares_{Pace::state};
   Recent<Health> counters_{Pace::counters};
