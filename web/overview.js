@@ -1,5 +1,6 @@
 // Every device at a glance: its verdict, its load over time and whose work it does.
 const HISTORY_LENGTH = 300;
+const MOST_LISTED = 200;
 const histories = new Map();
 
 const shareTaken = ({ free_bytes, total_bytes }) => (known(free_bytes) && total_bytes ? 1 - free_bytes / total_bytes : null);
@@ -61,7 +62,7 @@ function deviceTile(device) {
     h("h2", {}, h("span", { class: `verdict ${verdict}` }, verdict), deviceTitle(device)),
     reasons && h("p", { class: "reasons", title: reasons }, reasons),
     verdict === "failing" && note([device.uuid, device.pci].filter(known).join(" at ")),
-    h("div", { class: "ends" }, h("span", { class: "utilization" }, `Utilisation ${percent(device.utilization_percent)}`),
+    h("div", { class: "ends" }, h("span", { class: "utilization" }, known(device.utilization_percent) ? `${percent(device.utilization_percent)} busy` : "Load unknown"),
       h("span", { class: "memory" }, known(memory.free_bytes) ? `${bytes(memory.free_bytes)} free of ${bytes(memory.total_bytes)}` : "Free memory unknown")),
     drawHistory(device.id, "Utilisation and memory in use over time", "memory", "utilization"),
     h("div", { class: "tools faint" }, figure(device.power_watts, "W"), figure(device.temperature_celsius, "°C"), figure(device.clock_mhz, "MHz"),
@@ -71,7 +72,7 @@ function deviceTile(device) {
 
 function showOverview(view) {
   const { devices, backends } = data.machine;
-  const uses = devices.flatMap(processesOn);
+  const uses = devices.flatMap(processesOn).sort((a, b) => (b.process.memory_bytes ?? 0) - (a.process.memory_bytes ?? 0));
   const events = devices.flatMap((device) => (device.health?.events ?? []).map((event) => ({ device, ...event })))
     .sort((a, b) => b.unix_time_ms - a.unix_time_ms);
   const column = (title, cell, right = false) => ({ title, cell, right });
@@ -81,7 +82,8 @@ function showOverview(view) {
     uses.length > 0 && card("Processes", table("Processes", [column("Device", ({ on }) => on.id), column("PID", ({ process }) => process.pid),
       column("Name", ({ process }) => process.name ?? "unknown"), column("User", ({ process }) => process.user ?? "unknown"),
       column("Job or pod", ({ process }) => workloadOf(process)), column("Utilisation", ({ process }) => percent(process.utilization_percent), true),
-      column("Memory", ({ process }) => bytes(process.memory_bytes), true)], uses)),
+      column("Memory", ({ process }) => bytes(process.memory_bytes), true)], uses.slice(0, MOST_LISTED)),
+      uses.length > MOST_LISTED && note(`The largest ${MOST_LISTED} of ${count(uses.length)}.`)),
     events.length > 0 && card("Events", table("Events", [column("Time", (event) => new Date(event.unix_time_ms).toLocaleString()),
       column("Device", (event) => event.device.id), column("Event", (event) => (event.kind === "xid" ? `Xid ${event.code}` : event.kind)),
       column("Message", (event) => event.text)], events))));

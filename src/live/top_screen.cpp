@@ -150,7 +150,8 @@ void TopScreen::add_device(std::vector<Line>& lines, const DeviceInfo& device,
                            const Widths& widths) const {
   const Memory& memory = device.memory;
   const std::optional<float> share = share_taken(memory);
-  const std::size_t full = std::lround(share.value_or(0) * static_cast<float>(widths.bar));
+  const std::size_t full = std::max<std::size_t>(
+      std::lround(share.value_or(0) * static_cast<float>(widths.bar)), share > 0.01 ? 1 : 0);
   const Tone fullness = share > 0.9 ? Tone::bad : share > 0.7 ? Tone::warning : Tone::good;
   const Span state = state_of(device);
   const bool is_troubled = state.text == "FAIL" || state.text == "WARN";
@@ -158,17 +159,18 @@ void TopScreen::add_device(std::vector<Line>& lines, const DeviceInfo& device,
   const std::string figures = share ? fmt::format("{:>6} free of {}", gibibytes(memory.free_bytes),
                                                   gibibytes(memory.total_bytes))
                                     : fmt::format("{:>6} in all", gibibytes(memory.total_bytes));
-  Line& line = lines.emplace_back(
-      Line{{fit(device.id, widths.id) + " " + fit(views::short_name(device), widths.name) + " ",
-            is_troubled ? state.tone : Tone::plain},
-           {fit(state.text, 5), state.tone},
-           {repeat(unicode_ ? "█" : "#", full), fullness},
-           {repeat(!share     ? " "
-                   : unicode_ ? "░"
-                              : ".",
-                   widths.bar - full),
-            Tone::faint},
-           {" " + fit(figures, kFiguresWidth)}});
+  Line& line =
+      lines.emplace_back(Line{{fit(device.id, widths.id) + " " +
+                                   fit(views::short_name(device, widths.name), widths.name) + " ",
+                               is_troubled ? state.tone : Tone::plain},
+                              {fit(state.text, 5), state.tone},
+                              {repeat(unicode_ ? "█" : "#", full), fullness},
+                              {repeat(!share     ? " "
+                                      : unicode_ ? "░"
+                                                 : ".",
+                                      widths.bar - full),
+                               Tone::faint},
+                              {" " + fit(figures, kFiguresWidth)}});
   if (widths.memory_history != 0)
     line.push_back({" " + graph(track.memory, widths.memory_history - 1), fullness});
   line.insert(line.end(),

@@ -124,8 +124,11 @@ void judge(DeviceInfo& device, const Unknown* hang) {
   }
   if (health.verdict) return;
   // What only the bus tells of a device does not show that it works.
-  const bool answers = device.memory.free_bytes || device.utilization_percent || device.clock_mhz ||
-                       health.ecc_uncorrected;
+  const auto tells_memory = [](const DeviceInfo& one) { return bool(one.memory.free_bytes); };
+  const bool answers =
+      tells_memory(device) || device.utilization_percent || device.clock_mhz ||
+      health.ecc_uncorrected ||
+      std::any_of(device.partitions.begin(), device.partitions.end(), tells_memory);
   if (answers) {
     health.verdict = {kHealthy, device.simulated ? Source::simulated : Source::derived};
     health.reasons = {std::vector<std::string>(), health.verdict.source()};

@@ -41,11 +41,11 @@ std::string fact_line(std::string_view label, std::string_view value) {
   return wrap(fmt::format("  {:<18} ", label), value);
 }
 
-std::string short_name(const DeviceInfo& device) {
+std::string short_name(const DeviceInfo& device, std::size_t room) {
   std::string name = device.name.value_or(kUnknown);
   for (const std::string_view brand : {"NVIDIA ", "AMD ", "Intel(R) ", "Intel ", "Huawei ",
                                        "GeForce ", "Radeon ", "Instinct ", "Data Center GPU "}) {
-    if (name.size() > 14 && name.starts_with(brand)) name.erase(0, brand.size());
+    if (name.size() > room && name.starts_with(brand)) name.erase(0, brand.size());
   }
   return name;
 }

@@ -24,8 +24,8 @@ inline constexpr const char* kUnknown = "unknown";
 /// "label  value" under a heading, with the values in one column.
 [[nodiscard]] std::string fact_line(std::string_view label, std::string_view value);
 
-/// Without the brand where the name is long, since the id tells the vendor.
-[[nodiscard]] std::string short_name(const DeviceInfo& device);
+/// Without the brand where the name needs more room, since the id tells the vendor.
+[[nodiscard]] std::string short_name(const DeviceInfo& device, std::size_t room = 14);
 
 /// "job 4711", "pod research/train-0" or "container 3f2a9c1b7d10": the first that it has, or
 /// nothing.

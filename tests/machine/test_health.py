@@ -106,6 +106,10 @@ def test_a_partition_has_the_health_of_its_device(fake):
     assert "nvidia:0.2: is failing (2 uncorrected" in machine.run("pick", status=1).stderr
 
 
+def test_instances_that_answer_show_that_their_gpu_works(fake):
+    assert judged(fake("nvml", MIG | gpu({"unprivileged": 1})), "--strict", status=0)["partitions"]
+
+
 def test_a_snapshot_keeps_its_verdict(fake, cli, tmp_path):
     machine, file = fake("nvml", gpu({"uncorrected": 1, "throttle": 0x24})), tmp_path / "saved"
     machine.run("snapshot", "--health", "-o", file)

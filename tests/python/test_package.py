@@ -133,3 +133,19 @@ def test_arrays_hold_what_the_export_holds(cli, tmp_path):
         assert sum(1 for _ in csv.DictReader(file)) >= 100_000
     with pytest.raises(errors.BadInputError, match="perfetto, chrome"):
         trace.export(path, tmp_path / "out", "pdf")
+
+
+def test_health_and_arithmetic():
+    chip = accelscope.device("sim:h200")
+    assert chip.info().health.verdict is None
+    health = chip.info(health=True).health
+    assert (health.verdict, health.sources["verdict"], health.reasons) == (
+        "healthy",
+        "simulated",
+        [],
+    )
+    assert health.unknown["ecc_corrected"].startswith("unsupported")
+    peaks = {
+        peak.type: peak.operations_per_second for peak in accelscope.chips("h200")[0].arithmetic
+    }
+    assert peaks["bf16"] == 989 * 10**12

@@ -56,7 +56,7 @@ def top(build_dir, tmp_path_factory):
 
 def test_it_sorts_and_survives_resizing(top, snapshot):
     terminal = top("--snapshot", snapshot)
-    assert "</script><img" in terminal.wait("░+ .* free of .* ▁▁▁.*7003.*7001.*7002")
+    assert r"\x1b[31m" in terminal.wait("█+░+ .* free of .* ▁▁▁.*7003.*7001.*7002")
     for key, order in (
         ("p", "7001.*7002.*7003"),
         ("p", "7003.*7002.*7001"),

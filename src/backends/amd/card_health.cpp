@@ -19,7 +19,7 @@ Count megahertz(const Count& hertz) { return hertz ? Count(*hertz / 1'000'000) :
 void read_error_counts(const Tree& tree, const std::string& folder, Health& health) {
   for (const std::string& name : tree.list(folder)) {
     if (!name.ends_with("_err_count") || name.starts_with("pcie")) continue;
-    const Text text = tree.text(folder + "/" + name);
+    const Text text = tree.text(fmt::format("{}/{}", folder, name));
     const auto count = [&](const char* key) {
       return text ? find_number(*text, key) : Count(text.unknown());
     };
