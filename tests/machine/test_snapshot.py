@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from machines import GIB, amd_card
+from machines import GIB, amd_card, drm_client, owned_by
 
 SAMPLE = Path(__file__).parent / "data" / "snapshot-v1.json"
 
@@ -88,3 +88,14 @@ def test_nonsense_in_a_snapshot_is_not_shown_as_fact(cli, tmp_path):
     machine["devices"][0]["memory"]["free_bytes"] = 2**50
     (tmp_path / "edited").write_text(json.dumps(machine))
     assert "free is unknown (invalid" in cli("--snapshot", tmp_path / "edited").stdout
+
+
+def test_two_thousand_processes_with_owners_replay(tree, cli, tmp_path):
+    uid = "a" * 32
+    files = amd_card() | {f"var/log/pods/space_pod_{uid}/log": ""}
+    for pid in range(1, 2001):
+        files |= drm_client(pid, "a", 1024, keys="drm-engine-gfx:\t5 ns\n")
+        files |= owned_by(pid, 1000, f"0::/kubepods/pod{uid}/{'b' * 64}")
+    file = tmp_path / "saved"
+    tree(files).run("snapshot", "--with-users", "--timeout", 60, "-o", file)
+    assert cli("info", "--with-users", "--json", "--snapshot", file).stdout == file.read_text()
