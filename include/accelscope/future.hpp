@@ -13,6 +13,9 @@ using Timeout = std::optional<std::chrono::milliseconds>;
 namespace worker {
 class Ticket;
 [[nodiscard]] bool wait(const Ticket& ticket, Timeout timeout);
+bool cancel(const Ticket& ticket);
+[[nodiscard]] bool is_cancelled(const Ticket& ticket);
+[[nodiscard]] bool is_running(const Ticket& ticket);
 [[nodiscard]] bool is_simulated(const Ticket& ticket);
 void require_success(const Ticket& ticket, Timeout timeout);
 }  // namespace worker
@@ -35,8 +38,17 @@ class Future {
     return decode_(*ticket_);
   }
 
+  /// Takes the request back unless the worker has started it, and says whether it is cancelled.
+  /// `get` then throws `closed`.
+  bool cancel() { return worker::cancel(*ticket_); }
+  [[nodiscard]] bool cancelled() const { return worker::is_cancelled(*ticket_); }
+  [[nodiscard]] bool running() const { return worker::is_running(*ticket_); }
+
   /// Whether a simulated device answers.
   [[nodiscard]] bool simulated() const { return worker::is_simulated(*ticket_); }
+
+  /// For bindings to other languages.
+  [[nodiscard]] const std::shared_ptr<const worker::Ticket>& ticket() const { return ticket_; }
 
  private:
   std::shared_ptr<const worker::Ticket> ticket_;

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -76,6 +77,17 @@ struct AllocatorStats {
   bool simulated = false;
 };
 
+/// What `malloc` throws when there is no room. Its code is `out_of_memory`.
+class OutOfMemoryError : public Error {
+ public:
+  OutOfMemoryError(const std::string& message, std::uint64_t requested,
+                   std::optional<std::uint64_t> free)
+      : Error(ErrorCode::out_of_memory, message), requested_bytes(requested), free_bytes(free) {}
+
+  std::uint64_t requested_bytes;
+  std::optional<std::uint64_t> free_bytes;  ///< Device-wide, where the runtime tells it.
+};
+
 /// Returns the future's bytes. What it throws reaches the future as `task_failed`.
 using TaskFunction = std::function<std::string(const accelscope_task&)>;
 
@@ -99,6 +111,10 @@ class Worker {
   void start();
   /// Lets the requests already sent finish, and frees every buffer. Closing again does nothing.
   void close();
+  /// Closes one worker, dead or alive, and starts another on its device. Its buffers are lost.
+  void restart(int worker_id = 0);
+  /// False once a child has ended. It asks the child nothing.
+  [[nodiscard]] bool alive(int worker_id = 0) const;
 
   [[nodiscard]] int size() const;
   [[nodiscard]] std::string device_id(int worker_id = 0) const;
@@ -107,8 +123,11 @@ class Worker {
 
   /// Device-wide, as the worker's own runtime tells it. CUDA's total lacks the driver's reserve.
   [[nodiscard]] DeviceMemoryInfo device_memory_info(int worker_id = 0, Timeout timeout = {}) const;
-  /// Asks every worker at once. Throws the first one's error; futures tell each one's own.
+  /// Asks every worker at once. Throws the first one's error.
   [[nodiscard]] std::vector<DeviceMemoryInfo> all_device_memory_info(Timeout timeout = {}) const;
+  /// The same, but one that is dead or late gives its reason, and the rest their answers.
+  [[nodiscard]] std::vector<Reading<DeviceMemoryInfo>> each_device_memory_info(
+      Timeout timeout = {}) const;
 
   /// What this worker's allocator holds, pooled bytes included.
   [[nodiscard]] ByteCount committed_device_memory(int worker_id = 0, Timeout timeout = {}) const;
@@ -125,7 +144,8 @@ class Worker {
   void copy(const Buffer& to, const Buffer& from, std::uint64_t size, std::uint64_t to_offset = 0,
             std::uint64_t from_offset = 0);
 
-  /// The same without waiting. They keep no pointer to the caller's memory.
+  /// The same without waiting. They keep no pointer to the caller's memory, so
+  /// `copy_to_device_async` copies it before it returns.
   [[nodiscard]] Future<DeviceMemoryInfo> device_memory_info_async(int worker_id = 0) const;
   [[nodiscard]] Future<AllocatorStats> allocator_stats_async(int worker_id = 0) const;
   [[nodiscard]] Future<Buffer> malloc_async(std::uint64_t size, int worker_id = 0);
@@ -137,6 +157,14 @@ class Worker {
   /// Within one worker.
   Future<void> copy_async(const Buffer& to, const Buffer& from, std::uint64_t size,
                           std::uint64_t to_offset = 0, std::uint64_t from_offset = 0);
+
+  /// These return at once and hold no second copy. Leave the memory alone until the future is
+  /// ready.
+  [[nodiscard]] Future<void> copy_to_device_borrowing(const Buffer& to,
+                                                      std::span<const std::byte> from,
+                                                      std::uint64_t offset = 0);
+  [[nodiscard]] Future<void> copy_from_device_borrowing(std::span<std::byte> to, const Buffer& from,
+                                                        std::uint64_t offset = 0);
 
   /// Runs an `accelscope_task_function` of a shared library in the worker, and then waits there
   /// for the device work that it launched.

@@ -9,7 +9,7 @@ class BadInputError(Error, ValueError):
     """A wrong argument, selector or file."""
 
 
-class UnsupportedError(Error):
+class UnsupportedError(Error, NotImplementedError):
     """The device, driver or build cannot do this."""
 
 
@@ -51,6 +51,9 @@ class ClosedError(Error):
 
 class OutOfMemoryError(Error, MemoryError):
     """The message says what was asked, what is free and who holds the rest."""
+
+    requested_bytes: int | None = None
+    free_bytes: int | None = None  # None where the runtime does not tell.
 
 
 class WorkerDiedError(Error):

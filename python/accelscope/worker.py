@@ -6,14 +6,15 @@ import enum
 import itertools
 import os
 import sys
+import time
 import weakref
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, overload
 
 from . import _tasks
-from ._core import AllocatorStats, Buffer, DeviceMemoryInfo, WorkerCore
+from ._core import AllocatorStats, Buffer, DeviceMemoryInfo, HostArray, WorkerCore, blank_bytes
 from ._tasks import TaskBuffer, TaskInfo
-from .errors import BadInputError, UnavailableError
+from .errors import BadInputError, Error, UnavailableError
 from .future import Future
 
 if TYPE_CHECKING:
@@ -93,12 +94,23 @@ def _rest(buffer: Buffer, size: int | None, offset: int) -> int:
     return rest if size is None else _count(size)
 
 
+def _room_for(buffer: Buffer, size: int | None, offset: int) -> bytes:
+    """Bytes for a read to fill before anyone sees them."""
+    size = _rest(buffer, size, offset)
+    if size > buffer.size:
+        raise BadInputError(
+            f"{size} bytes at offset {offset} do not fit in a buffer of {buffer.size} bytes"
+        )
+    return blank_bytes(size)
+
+
 class Worker:
     """Owns devices. A device's place in `devices` is its `worker_id`.
 
     At the level "host" each device gets a child process; at "chip", one device gets a thread of
     this process. Requests to one `worker_id` take effect in the order sent, and never wait for
-    another's. Times are in seconds. It is thread-safe, and `with` starts and closes it.
+    another's. Times are in seconds. It is thread-safe, and `with` or `async with` starts and
+    closes it.
     """
 
     def __init__(
@@ -140,6 +152,29 @@ class Worker:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    async def __aenter__(self) -> Worker:
+        import asyncio
+
+        try:
+            await asyncio.to_thread(self.start)
+        except asyncio.CancelledError:
+            await self.__aexit__()  # The start goes on in its thread.
+            raise
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        import asyncio
+
+        await asyncio.to_thread(self.close)
+
+    def restart(self, worker_id: int = 0) -> None:
+        """Closes one worker, dead or alive, and starts another on its device. Its buffers go."""
+        self._core.restart(worker_id)
+
+    def alive(self, worker_id: int = 0) -> bool:
+        """False once a child has ended. It asks the child nothing."""
+        return self._core.alive(worker_id)
+
     def __len__(self) -> int:
         return self._core.size()
 
@@ -161,9 +196,35 @@ class Worker:
         """Device-wide `free, total`, as the worker's own runtime tells them."""
         return self._core.device_memory_info(worker_id, timeout)
 
-    def all_device_memory_info(self, timeout: float | None = None) -> list[DeviceMemoryInfo]:
-        """Asks every worker at once."""
-        return self._core.all_device_memory_info(timeout)
+    @overload
+    def all_device_memory_info(
+        self, timeout: float | None = None, *, return_exceptions: Literal[False] = False
+    ) -> list[DeviceMemoryInfo]: ...
+
+    @overload
+    def all_device_memory_info(
+        self, timeout: float | None = None, *, return_exceptions: bool
+    ) -> list[DeviceMemoryInfo | Error]: ...
+
+    def all_device_memory_info(
+        self, timeout: float | None = None, *, return_exceptions: bool = False
+    ) -> Sequence[DeviceMemoryInfo | Error]:
+        """Asks every worker at once.
+
+        With `return_exceptions`, the error of one that is dead or late takes its place in the list.
+        """
+        if not return_exceptions:
+            return self._core.all_device_memory_info(timeout)
+        began = time.monotonic()
+        answers: list[DeviceMemoryInfo | Error] = []
+        for future in [self.device_memory_info_async(index) for index in range(len(self))]:
+            left = None if timeout is None else max(timeout - (time.monotonic() - began), 0)
+            try:
+                answers.append(future.result(left))
+            except Error as error:
+                future.cancel()  # Polling a stuck worker must not pile up requests.
+                answers.append(error)
+        return answers
 
     def committed_device_memory(
         self, worker_id: int = 0, timeout: float | None = None
@@ -188,15 +249,19 @@ class Worker:
         self._core.free(buffer)
 
     def copy_to_device(self, buffer: Buffer, data: object, offset: int = 0) -> None:
-        """`data` is anything contiguous, such as bytes or a NumPy array."""
-        self._core.copy_to_device(buffer, data, _count(offset))
+        """`data` is anything with the buffer protocol or DLPack, taken in row-major order."""
+        self._core.copy_to_device(buffer, HostArray(data, False), _count(offset))
 
     def copy_from_device(self, buffer: Buffer, size: int | None = None, offset: int = 0) -> bytes:
-        return self.copy_from_device_async(buffer, size, offset).result()
+        data = _room_for(buffer, size, offset)
+        self._core.copy_from_device(HostArray(data, False), buffer, offset)
+        return data
 
     def copy_from_device_into(self, out: object, buffer: Buffer, offset: int = 0) -> None:
         """Fills `out`, such as a NumPy array, with little host memory besides."""
-        self._core.copy_from_device(out, buffer, _count(offset))
+        array = HostArray(out, True)
+        self._core.copy_from_device(array, buffer, _count(offset))
+        array.write_back()
 
     def copy(
         self,
@@ -223,16 +288,33 @@ class Worker:
     def free_async(self, buffer: Buffer) -> Future[None]:
         return Future(self._core.free_async(buffer))
 
-    def copy_to_device_async(self, buffer: Buffer, data: object, offset: int = 0) -> Future[None]:
-        """`data` may be changed as soon as this returns."""
-        return Future(self._core.copy_to_device_async(buffer, data, _count(offset)))
+    def copy_to_device_async(
+        self, buffer: Buffer, data: object, offset: int = 0, *, borrow: bool = False
+    ) -> Future[None]:
+        """`data` may be changed as soon as this returns, so all but `bytes` is first copied.
+
+        With `borrow` nothing is copied first, and `data` must not change until the future is done.
+        """
+        array = HostArray(data, False)
+        constant = isinstance(data.obj if isinstance(data, memoryview) else data, bytes)
+        borrow = borrow or constant or array.is_copy
+        pending = self._core.copy_to_device_async(buffer, array, _count(offset), borrow)
+        return Future(pending, keep=array if borrow else None)
 
     def copy_from_device_async(
         self, buffer: Buffer, size: int | None = None, offset: int = 0
     ) -> Future[bytes]:
-        return Future(
-            self._core.copy_from_device_async(buffer, _rest(buffer, size, offset), offset)
-        )
+        data = _room_for(buffer, size, offset)
+        pending = self._core.copy_from_device_async(HostArray(data, False), buffer, offset)
+        return Future(pending, lambda _: data)
+
+    def copy_from_device_into_async(
+        self, out: object, buffer: Buffer, offset: int = 0
+    ) -> Future[None]:
+        """Fills `out`, which must be left alone until the future is done."""
+        array = HostArray(out, True)
+        pending = self._core.copy_from_device_async(array, buffer, _count(offset))
+        return Future(pending, lambda _: array.write_back())
 
     def copy_async(
         self,
@@ -269,7 +351,9 @@ class Worker:
         except BaseException:
             del _tasks.waiting[key]
             raise
-        return Future(pending, lambda _: job.outcome())
+        future: Future[T] = Future(pending, lambda _: job.outcome())
+        future.add_done_callback(lambda _: _tasks.waiting.pop(key, None))  # It may never have run.
+        return future
 
     def submit_native(
         self,

@@ -10,6 +10,8 @@
 #include <chrono>
 #include <string>
 
+#include "gil.hpp"
+
 namespace nb = nanobind;
 
 namespace accelscope::python {
@@ -17,7 +19,7 @@ namespace accelscope::python {
 using namespace nb::literals;
 
 /// For every call that may wait.
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using WithoutGil = nb::call_guard<ReleasedGil>;
 
 /// A parameter that takes a selector, a place in the list, a Device or a torch.device.
 struct Selector {

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "accelscope/version.hpp"
+#include "accelscope/worker.hpp"
 #include "bindings.hpp"
 #include "core/fail.hpp"
 
@@ -14,7 +15,12 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   } catch (const Error& error) {
     const nb::object type =
         nb::module_::import_("accelscope.errors").attr("BY_CODE")[nb::int_(int(error.code()))];
-    PyErr_SetObject(type.ptr(), to_text(error.what()).ptr());
+    const nb::object raised = type(to_text(error.what()));
+    if (const auto* shortage = dynamic_cast<const OutOfMemoryError*>(&error)) {
+      raised.attr("requested_bytes") = shortage->requested_bytes;
+      raised.attr("free_bytes") = nb::cast(shortage->free_bytes);
+    }
+    PyErr_SetObject(type.ptr(), raised.ptr());
   }
 }
 

@@ -24,6 +24,8 @@ void bind_memory_info(nb::module_& module) {
            "simulated"_a = false)
       .def_ro("free", &Info::free)
       .def_ro("total", &Info::total)
+      .def_ro("free_bytes", &Info::free)
+      .def_ro("total_bytes", &Info::total)
       .def_ro("simulated", &Info::simulated)
       .def("__iter__",
            [](const Info& info) {

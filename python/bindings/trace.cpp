@@ -58,7 +58,7 @@ class SharedReader {
   explicit SharedReader(const Path& path) : reader_(path) {}
 
   auto use(auto&& work) {
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     const std::lock_guard lock(mutex_);
     return work(reader_);
   }

@@ -4,72 +4,23 @@
 #include <dlpack/dlpack.h>
 #include <fmt/core.h>
 #include <nanobind/ndarray.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-#include "bindings.hpp"
+#include "host_array.hpp"
+#include "pending.hpp"
 #include "worker/serve.hpp"
 #include "worker/ticket.hpp"
 
 namespace accelscope::python {
 namespace {
 
-using Seconds = std::optional<double>;
-
-Timeout timeout_of(Seconds seconds) {
-  return seconds ? Timeout(from_seconds(*seconds, "timeout")) : std::nullopt;
-}
-
+// Only the main thread has signals, and it alone may ask for the GIL while the interpreter exits.
 void check_signals() {
+  if (syscall(SYS_gettid) != getpid() || Py_IsInitialized() == 0) return;
   const nb::gil_scoped_acquire held;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
-
-// The bytes of any contiguous object, such as bytes or a NumPy array.
-class HostBytes {
- public:
-  HostBytes(nb::handle object, int flags) {
-    if (PyObject_GetBuffer(object.ptr(), &view_, PyBUF_C_CONTIGUOUS | flags) != 0) {
-      throw nb::python_error();
-    }
-  }
-  HostBytes(const HostBytes&) = delete;
-  HostBytes& operator=(const HostBytes&) = delete;
-  ~HostBytes() { PyBuffer_Release(&view_); }
-
-  auto use(auto&& work) const {
-    const nb::gil_scoped_release released;
-    return work(std::span(static_cast<std::byte*>(view_.buf), view_.len));
-  }
-
- private:
-  Py_buffer view_{};
-};
-
-// A Future of any type.
-struct Pending {
-  template <class T>
-  explicit Pending(const Future<T>& future)
-      : wait([future](Timeout timeout) { return future.wait(timeout); }),
-        get([future](Timeout timeout) -> nb::object {
-          const auto value = [&] {
-            const nb::gil_scoped_release released;
-            return future.get(timeout);
-          };
-          if constexpr (std::is_void_v<T>) {
-            value();
-            return nb::none();
-          } else if constexpr (std::is_same_v<T, std::string>) {
-            const std::string bytes = value();
-            return nb::bytes(bytes.data(), bytes.size());
-          } else {
-            return nb::cast(value());
-          }
-        }),
-        simulated(future.simulated()) {}
-
-  std::function<bool(Timeout)> wait;
-  std::function<nb::object(Timeout)> get;
-  bool simulated;
-};
 
 nb::object to_array(DLManagedTensor* managed) {
   if (managed == nullptr) throw std::bad_alloc();
@@ -96,7 +47,7 @@ class ThreadState {
   ThreadState& operator=(const ThreadState&) = delete;
   ~ThreadState() {
     if (state_ == nullptr || Py_IsInitialized() == 0) return;
-    PyEval_RestoreThread(state_);
+    ReleasedGil::take_back(state_);
     PyGILState_Release(PyGILState_UNLOCKED);
   }
 
@@ -149,14 +100,6 @@ void bind_values(nb::module_& module) {
         return fmt::format("<AllocatorStats: {} bytes committed, {} live{}>", stats.committed_bytes,
                            stats.live_bytes, stats.simulated ? ", simulated" : "");
       });
-  nb::class_<Pending>(module, "Pending")
-      .def_ro("simulated", &Pending::simulated)
-      .def(
-          "wait", [](const Pending& self, Seconds limit) { return self.wait(timeout_of(limit)); },
-          "timeout"_a.none(), WithoutGil())
-      .def(
-          "get", [](const Pending& self, Seconds limit) { return self.get(timeout_of(limit)); },
-          "timeout"_a.none());
 }
 
 // A query, with its timeout in seconds.
@@ -192,16 +135,18 @@ void bind_requests(nb::class_<Worker>& type) {
       .def("malloc", &Worker::malloc, WithoutGil())
       .def("free", &Worker::free, WithoutGil())
       .def("copy", &Worker::copy, WithoutGil())
-      .def("copy_to_device",
-           [](Worker& self, const Buffer& to, nb::handle from, std::uint64_t offset) {
-             HostBytes(from, 0).use([&](auto bytes) { self.copy_to_device(to, bytes, offset); });
-           })
-      .def("copy_from_device",
-           [](Worker& self, nb::handle to, const Buffer& from, std::uint64_t offset) {
-             HostBytes(to, PyBUF_WRITABLE).use([&](auto bytes) {
-               self.copy_from_device(bytes, from, offset);
-             });
-           })
+      .def(
+          "copy_to_device",
+          [](Worker& self, const Buffer& to, HostArray& from, std::uint64_t offset) {
+            self.copy_to_device(to, from.packed().bytes(), offset);
+          },
+          WithoutGil())
+      .def(
+          "copy_from_device",
+          [](Worker& self, HostArray& to, const Buffer& from, std::uint64_t offset) {
+            self.copy_from_device(to.packed().bytes(), from, offset);
+          },
+          WithoutGil())
       .def("device_memory_info_async",
            [](Worker& self, int id) { return Pending(self.device_memory_info_async(id)); })
       .def("allocator_stats_async",
@@ -209,17 +154,23 @@ void bind_requests(nb::class_<Worker>& type) {
       .def("malloc_async", pending(&Worker::malloc_async))
       .def("free_async", pending(&Worker::free_async))
       .def("copy_async", pending(&Worker::copy_async))
-      .def("copy_from_device_async", pending(&Worker::copy_from_device_async))
-      .def("copy_to_device_async",
-           [](Worker& self, const Buffer& to, nb::handle from, std::uint64_t offset) {
-             return HostBytes(from, 0).use(
-                 [&](auto bytes) { return Pending(self.copy_to_device_async(to, bytes, offset)); });
+      .def(
+          "copy_to_device_async",
+          [](Worker& self, const Buffer& to, HostArray& from, std::uint64_t offset, bool borrow) {
+            const auto bytes = from.packed().bytes();
+            return Pending(borrow ? self.copy_to_device_borrowing(to, bytes, offset)
+                                  : self.copy_to_device_async(to, bytes, offset));
+          },
+          WithoutGil())
+      .def("copy_from_device_async",
+           [](Worker& self, HostArray& to, const Buffer& from, std::uint64_t offset) {
+             return Pending(self.copy_from_device_borrowing(to.packed().bytes(), from, offset));
            })
       .def("submit_native",
            [](Worker& self, const std::filesystem::path& library, std::string_view function,
               std::vector<Buffer> buffers, const nb::bytes& arguments, int id) {
              TaskInput input{std::move(buffers), {arguments.c_str(), arguments.size()}};
-             const nb::gil_scoped_release released;
+             const ReleasedGil released;
              return Pending(self.submit(library, function, std::move(input), id));
            })
       .def("submit_here", [](Worker& self, std::vector<Buffer> buffers, std::string key, int id) {
@@ -232,6 +183,8 @@ void bind_requests(nb::class_<Worker>& type) {
 void bind_worker(nb::module_& module) {
   worker::set_interrupt_check(check_signals);
   bind_values(module);
+  bind_pending(module);
+  bind_host_array(module);
   nb::class_<Worker> type(module, "WorkerCore");
   type.def("__init__",
            [](Worker* self, const std::vector<Selector>& devices, bool chip,
@@ -246,6 +199,8 @@ void bind_worker(nb::module_& module) {
            })
       .def("start", &Worker::start, WithoutGil())
       .def("close", &Worker::close, WithoutGil())
+      .def("restart", &Worker::restart, WithoutGil())
+      .def("alive", &Worker::alive)
       .def("size", &Worker::size)
       .def("device_id", &Worker::device_id)
       .def("pid", &Worker::pid)

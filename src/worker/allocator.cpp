@@ -57,8 +57,7 @@ std::uint64_t Allocator::allocate(std::uint64_t size) {
   }
   if (block.memory == nullptr) {
     trim();  // A driver's pool may have grown in the attempt.
-    fail(ErrorCode::out_of_memory, "needs {} ({} bytes) but {}{}", format_bytes(size),
-         format_count(size), describe_holders(), limit);
+    throw shortage(size, limit);
   }
   live_.emplace(++last_id_, std::move(block));
   ++stats_.live_buffers;
@@ -119,7 +118,12 @@ std::uint64_t Allocator::trim() {
   return before - std::min(before, committed());
 }
 
-std::string Allocator::describe_holders() {
+OutOfMemoryError Allocator::shortage(std::uint64_t size, std::string_view limit) {
+  const auto because = [&](const std::string& holders, std::optional<std::uint64_t> free) {
+    return OutOfMemoryError(fmt::format("needs {} ({} bytes) but {}{}", format_bytes(size),
+                                        format_count(size), holders, limit),
+                            size, free);
+  };
   const std::uint64_t held = committed();
   const std::string own = fmt::format("this worker holds {} in {} buffer{}", format_bytes(held),
                                       stats_.live_buffers, stats_.live_buffers == 1 ? "" : "s");
@@ -132,9 +136,9 @@ std::string Allocator::describe_holders() {
           ", and other allocators and programs hold {}{}", format_bytes(total - free - held),
           largest_holders(device_.info({.details = false, .sensors = false}), kProcessesShown));
     }
-    return text;
+    return because(text, free);
   } catch (const Error& error) {
-    return fmt::format("what is free is unknown ({}); {}", error.what(), own);
+    return because(fmt::format("what is free is unknown ({}); {}", error.what(), own), {});
   }
 }
 

@@ -43,7 +43,8 @@ class Allocator {
   [[nodiscard]] Block take(std::uint64_t size);
   void collect();
   [[nodiscard]] std::uint64_t committed();
-  [[nodiscard]] std::string describe_holders();
+  /// `limit` is the driver's own reason, if it gave one.
+  [[nodiscard]] OutOfMemoryError shortage(std::uint64_t size, std::string_view limit);
 
   Device device_;
   std::unique_ptr<Arena> arena_;

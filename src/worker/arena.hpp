@@ -49,6 +49,9 @@ class Arena {
   virtual void read(std::span<char> to, Place from) = 0;
   virtual void copy(Place to, Place from, std::uint64_t size) = 0;
 
+  /// Lets the device reach host memory directly, where it can. The memory outlives the arena.
+  virtual void pin(std::span<char> /*host*/) {}
+
   /// Makes the device current again, and waits for whatever a task launched on it.
   virtual void finish_task() {}
 

@@ -41,16 +41,17 @@ std::string find_worker_program(const std::string& hint) {
   return kName;
 }
 
-Child::Child(std::vector<std::string> command, int socket) {
+Child::Child(std::vector<std::string> command, int socket, int staging) {
   command.push_back(std::to_string(getpid()));
   const std::vector<char*> arguments = argv_of(command);
 
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, socket, kChildSocket);
+  posix_spawn_file_actions_adddup2(&files, staging, kChildStaging);
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 #if __GLIBC__ > 2 || __GLIBC_MINOR__ >= 34
-  posix_spawn_file_actions_addclosefrom_np(&files, kChildSocket + 1);
+  posix_spawn_file_actions_addclosefrom_np(&files, kChildStaging + 1);
 #endif
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);

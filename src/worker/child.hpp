@@ -14,8 +14,9 @@ namespace accelscope::worker {
 /// A child process. It dies with the thread that starts it, so that thread must outlast it.
 class Child {
  public:
-  /// Runs the command by exec, with our pid as a last argument and `socket` as kChildSocket.
-  Child(std::vector<std::string> command, int socket);
+  /// Runs the command by exec, with our pid as a last argument. The descriptors become
+  /// kChildSocket and kChildStaging.
+  Child(std::vector<std::string> command, int socket, int staging);
 
   [[nodiscard]] int pid() const noexcept { return pid_; }
 

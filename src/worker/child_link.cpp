@@ -1,18 +1,19 @@
 // A host worker's way to one child. A caller that waits sends and reads for itself, so a query to
-// an idle child is one round trip. Two threads move whatever nobody is waiting on.
+// an idle child is one round trip. One thread reads what nobody is waiting on, and another moves
+// what is large.
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <condition_variable>
-#include <deque>
 #include <future>
 #include <thread>
+#include <utility>
 
 #include "core/cleanup.hpp"
 #include "core/fail.hpp"
 #include "worker/child.hpp"
 #include "worker/link.hpp"
 #include "worker/socket.hpp"
+#include "worker/staging.hpp"
 
 namespace accelscope::worker {
 namespace {
@@ -20,12 +21,16 @@ namespace {
 using namespace std::chrono_literals;
 using Lock = std::unique_lock<std::mutex>;
 
+Direction direction_of(const Message& message) {
+  return message.kind == Kind::write ? Direction::to_device : Direction::from_device;
+}
+
 class ChildLink final : public Link {
  public:
-  ChildLink(const std::vector<std::string>& command, int own_end, int child_end)
-      : socket_(own_end, true) {
+  ChildLink(const std::vector<std::string>& command, int own_end, int child_end, int staging)
+      : socket_(own_end, true), staging_(staging) {
     // The reader starts the child, because the caller's thread may end long before it should.
-    std::packaged_task<void()> start([&] { child_.emplace(command, child_end); });
+    std::packaged_task<void()> start([&] { child_.emplace(command, child_end, staging); });
     std::future<void> started = start.get_future();
     reader_ = std::thread([this, start = std::move(start)]() mutable {
       start();
@@ -33,7 +38,7 @@ class ChildLink final : public Link {
     });
     try {
       started.get();
-      writer_ = std::thread([this] { write_backlog(); });
+      mover_ = std::thread([this] { move_bulk(); });
     } catch (...) {
       stop({});
       throw;
@@ -42,60 +47,98 @@ class ChildLink final : public Link {
 
   ~ChildLink() override { stop({}); }
 
-  std::shared_ptr<Call> post(Message request, TaskFunction /*function*/, Sender sender) override {
-    std::string bytes = encode(request);
-    const Lock lock(mutex_);
-    if (end_) return std::make_shared<Call>(Call{true, *end_});
-    calls_.push_back(std::make_shared<Call>());
-    if (backlog_.empty()) bytes.erase(0, socket_.send(bytes, false));
-    if (!bytes.empty()) {
-      backlog_.push_back(std::move(bytes));
-      backlogged_.notify_one();
+  std::shared_ptr<Call> post(Request request, Sender sender) override {
+    auto call = std::make_shared<Call>();
+    const Lock lock(calls_.mutex);
+    if (end_) {
+      calls_.finish(*call, *end_);
+      return call;
     }
-    closing_ = closing_ || request.kind == Kind::close;
+    closing_ = closing_ || request.message.kind == Kind::close;
+    call->request = std::move(request);
+    calls_.waiting.push_back(call);
+    if (calls_.waiting.size() == 1) start_first();
     if (sender == Sender::goes_on) unattended_.notify_one();
-    return calls_.back();
+    return call;
   }
 
   bool wait(const Call& call, Deadline deadline) override {
-    Lock lock(mutex_);
+    Lock lock(calls_.mutex);
     while (!call.done) {
       if (reading_) {
-        answered_.wait_until(lock, deadline);
+        calls_.answered.wait_until(lock, deadline);
       } else {
         read_one(lock, deadline);
       }
       if (call.done || std::chrono::steady_clock::now() >= deadline) break;
     }
-    if (!calls_.empty()) unattended_.notify_one();
+    if (!calls_.waiting.empty()) unattended_.notify_one();
     return call.done;
+  }
+
+  void abandon_copy(Call& call) override {
+    if (calls_.cancel(call)) return;
+    Lock lock(calls_.mutex);
+    if (call.done) return;
+    inline_read_ = {};
+    abort_streaming();
+    calls_.answered.wait(lock, [&] { return call.done || !moving_; });
   }
 
   void stop(Deadline deadline) override {
     if (!reader_.joinable()) return;
-    Lock lock(mutex_);
+    Lock lock(calls_.mutex);
     unattended_.notify_one();
-    answered_.wait_until(lock, deadline, [&] { return calls_.empty(); });
+    calls_.answered.wait_until(lock, deadline, [&] { return calls_.waiting.empty(); });
     stopping_ = true;
-    answered_.wait(lock, [&] { return !reading_; });
+    calls_.answered.wait(lock, [&] { return !reading_; });
     reading_ = true;
     lock.unlock();
     if (child_ && !child_->wait(deadline)) child_->kill();
     lock.lock();
+    end(lock, closed_reply());
     reading_ = false;
-    end(failure(ErrorCode::closed, "it was closed before it answered"));
     lock.unlock();
     reader_.join();
-    if (writer_.joinable()) writer_.join();
+    if (mover_.joinable()) mover_.join();
+  }
+
+  [[nodiscard]] Calls& calls() override { return calls_; }
+
+  [[nodiscard]] bool alive() override {
+    const Lock lock(calls_.mutex);
+    return !end_ && (reading_ || !child_->wait({}));
   }
 
   [[nodiscard]] int pid() const override { return child_->pid(); }
 
  private:
+  // The child is idle, so the socket has room for a small message.
+  void start_first() {
+    Call& call = *calls_.waiting.front();
+    call.started = true;
+    sent_ = std::exchange(call.request, {});
+    streaming_ = sent_.host.size() > kLargestInlineCopy;
+    if (streaming_) {
+      staging_.begin(direction_of(sent_.message), sent_.host.size());
+    } else if (sent_.message.kind == Kind::write) {
+      sent_.message.data.assign(sent_.host.begin(), sent_.host.end());
+    }
+    inline_read_ = !streaming_ && sent_.message.kind == Kind::read ? sent_.host : std::span<char>();
+    moving_ = streaming_ || sent_.message.data.size() > kLargestInlineCopy ||
+              sent_.message.buffers.size() * sizeof(std::uint64_t) > kMaxNameBytes;
+    if (moving_) return has_bulk_.notify_one();
+    socket_.send(encode(sent_.message));
+  }
+
+  void abort_streaming() {
+    if (streaming_) staging_.abort();
+  }
+
   // Whoever holds `reading_` also has the use of `child_`.
   void read_one(Lock& lock, Deadline deadline) {
     if (stopping_) {
-      answered_.wait_until(lock, std::min(deadline, deadline_in(50ms)));
+      calls_.answered.wait_until(lock, std::min(deadline, deadline_in(50ms)));
       return;
     }
     reading_ = true;
@@ -115,77 +158,101 @@ class ChildLink final : public Link {
     }
     if (died && !child_->wait(deadline_in(fault.empty() ? 5s : 0s))) child_->kill();
     lock.lock();
-    reading_ = false;
     if (reply) {
-      *calls_.front() = {true, std::move(*reply)};
-      calls_.pop_front();
+      answer_first(lock, std::move(*reply));
     } else if (died && closing_ && child_->ended_well()) {
-      end(failure(ErrorCode::closed, "it was closed before it answered"));
+      end(lock, closed_reply());
     } else if (died) {
-      end(failure(ErrorCode::worker_died,
-                  fmt::format("its process {} {}{}", child_->pid(), child_->fate(), fault)));
+      end(lock, failure(ErrorCode::worker_died,
+                        fmt::format("its process {} {}{}", child_->pid(), child_->fate(), fault)));
     }
-    answered_.notify_all();
+    reading_ = false;
+    calls_.answered.notify_all();
   }
 
-  void end(Message reply) {
-    if (!end_) end_ = std::move(reply);
-    for (const auto& call : calls_) *call = {true, *end_};
-    calls_.clear();
+  void answer_first(Lock& lock, Message reply) {
+    if (reply.kind == Kind::failure) {
+      abort_streaming();
+    } else {
+      reply.data.copy(inline_read_.data(), inline_read_.size());
+    }
+    calls_.answered.wait(lock, [&] { return !moving_; });
+    calls_.finish(*calls_.waiting.front(), std::move(reply));
+    if (!calls_.waiting.empty()) start_first();
+  }
+
+  void end(Lock& lock, Message reply) {
     socket_.shut_down();
-    answered_.notify_all();
+    abort_streaming();
+    if (!end_) end_ = std::move(reply);
+    calls_.answered.wait(lock, [&] { return !moving_; });
+    while (!calls_.waiting.empty()) {
+      calls_.waiting.front()->request = {};
+      calls_.finish(*calls_.waiting.front(), *end_);
+    }
     unattended_.notify_one();
-    backlogged_.notify_one();
+    has_bulk_.notify_one();
   }
 
   void read_unattended() {
-    Lock lock(mutex_);
+    Lock lock(calls_.mutex);
     while (true) {
-      unattended_.wait(lock, [&] { return end_ || (!calls_.empty() && !reading_); });
+      unattended_.wait(lock, [&] { return end_ || (!calls_.waiting.empty() && !reading_); });
       if (end_) return;
       read_one(lock, Deadline::max());
     }
   }
 
-  void write_backlog() {
-    Lock lock(mutex_);
+  void move_bulk() {
+    Lock lock(calls_.mutex);
     while (true) {
-      backlogged_.wait(lock, [&] { return end_ || !backlog_.empty(); });
-      if (end_) return backlog_.clear();
-      const std::string bytes = std::move(backlog_.front());
+      has_bulk_.wait(lock, [&] { return end_ || moving_; });
+      if (!moving_) return;
+      Request request = std::exchange(sent_, {});
+      const bool streams = streaming_;
       lock.unlock();
-      socket_.send(bytes, true);
+      socket_.send(encode(request.message));
+      if (streams) staging_.stream(direction_of(request.message), request.host);
+      request = {};
       lock.lock();
-      backlog_.pop_front();  // Only now may a caller send for itself again.
+      moving_ = false;
+      calls_.answered.notify_all();
     }
   }
 
   Socket socket_;
+  Staging staging_;
   std::optional<Child> child_;
-  std::mutex mutex_;
-  std::condition_variable answered_;
+  Calls calls_;
   std::condition_variable unattended_;
-  std::condition_variable backlogged_;
-  std::deque<std::shared_ptr<Call>> calls_;
-  std::deque<std::string> backlog_;  // What the socket had no room for.
+  std::condition_variable has_bulk_;
+
+  // Of the call that started last.
+  Request sent_;
+  std::span<char> inline_read_;
+  bool streaming_ = false;
+  bool moving_ = false;
+
   bool reading_ = false;
   bool closing_ = false;
   bool stopping_ = false;
   std::optional<Message> end_;  // The answer to everything from now on.
   std::thread reader_;
-  std::thread writer_;
+  std::thread mover_;
 };
 
 }  // namespace
 
 std::shared_ptr<Link> link_to_child(const std::vector<std::string>& command) {
+  Cleanup cleanup;
+  const int staging = Staging::create();
+  cleanup.add([&] { close(staging); });
   int ends[2] = {};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
     fail(ErrorCode::unavailable, "cannot make a socket for a worker: {}", errno_text());
   }
-  Cleanup cleanup;
-  cleanup.add([&] { close(ends[1]); });
-  return std::make_shared<ChildLink>(command, ends[0], ends[1]);
+  cleanup.add([child_end = ends[1]] { close(child_end); });
+  return std::make_shared<ChildLink>(command, ends[0], ends[1], staging);
 }
 
 }  // namespace accelscope::worker

@@ -48,7 +48,7 @@ void stop_all(const Members& members, std::chrono::milliseconds timeout, Interru
 Ticket worker::send(const std::shared_ptr<const Member>& member, Message request, Sender sender,
                     TaskFunction function) {
   check_limits(request);
-  return {member, {member->link->post(std::move(request), std::move(function), sender)}};
+  return {member, member->link->post({std::move(request), std::move(function)}, sender)};
 }
 
 Worker::Core::Core(WorkerOptions given, std::string program_dir)
@@ -76,6 +76,24 @@ void Worker::Core::start() {
   if (was_forked() || state_ != State::not_started) return require_running();
   const std::lock_guard lock(lifecycle_);
   if (state_ != State::not_started) return require_running();
+  members_ = open(0, options.devices.size());
+  state_ = State::running;
+}
+
+void Worker::Core::restart(int worker_id) {
+  if (member(worker_id)->link->runs_on_this_thread()) {
+    fail(ErrorCode::bad_input, "a task cannot restart its own worker, which is running it");
+  }
+  const std::lock_guard lock(lifecycle_);
+  // The old one ends first, since it may hold the device's memory or its only context.
+  stop_all(std::vector{member(worker_id)}, options.close_timeout, Interrupts::heeded);
+  MemberPtr fresh = open(worker_id, 1).front();
+  const std::lock_guard changing(members_mutex_);
+  members_[worker_id].swap(fresh);
+}
+
+std::vector<Worker::Core::MemberPtr> Worker::Core::open(std::size_t first,
+                                                        std::size_t count) const {
   const bool is_chip = options.level == WorkerLevel::chip;
   std::vector<std::string> command = options.child_command;
   if (!is_chip && command.empty()) command = {find_worker_program(program_dir_)};
@@ -84,15 +102,15 @@ void Worker::Core::start() {
   std::vector<std::shared_ptr<Member>> members;
   std::vector<Ticket> opened;
   try {
-    for (const std::string& selector : options.devices) {
-      const std::size_t id = members.size();
+    for (std::size_t id = first; id < first + count; ++id) {
+      const std::string& selector = options.devices[id];
       members.push_back(std::make_shared<Member>(Member{
           is_chip ? link_to_thread() : link_to_child(command), int(id), new_owner(), selector}));
-      opened.push_back(send(members[id], {Kind::open, {id}, selector}, Sender::waits));
+      opened.push_back(send(members.back(), {Kind::open, {id}, selector}, Sender::waits));
     }
     for (std::size_t id = 0; id < members.size(); ++id) {
       require_success(opened[id], deadline);
-      members[id]->device_id = opened[id].calls[0]->reply.name;
+      members[id]->device_id = opened[id].call->reply.name;
       members[id]->simulated = opened[id].numbers()[0] != 0;
       members[id]->can_query = opened[id].numbers()[1] != 0;
       members[id]->can_allocate = opened[id].numbers()[2] != 0;
@@ -104,8 +122,7 @@ void Worker::Core::start() {
     stop_all(members, std::chrono::milliseconds(is_chip ? 1000 : 0), Interrupts::ignored);
     throw;
   }
-  members_.assign(members.begin(), members.end());
-  state_ = State::running;
+  return {members.begin(), members.end()};
 }
 
 void Worker::Core::close(Interrupts interrupts) {
@@ -124,20 +141,29 @@ void Worker::Core::require_running() const {
   }
 }
 
-const Worker::Core::MemberPtr& Worker::Core::member(int worker_id) const {
+Worker::Core::MemberPtr Worker::Core::member(int worker_id) const {
   require_running();
   if (worker_id < 0 || static_cast<std::size_t>(worker_id) >= members_.size()) {
     fail(ErrorCode::bad_worker, "there is no worker_id {}; they run from 0 to {}", worker_id,
          members_.size() - 1);
   }
+  const std::lock_guard lock(members_mutex_);
   return members_[worker_id];
 }
 
-const Worker::Core::MemberPtr& Worker::Core::owner_of(const Buffer& buffer) const {
+std::vector<Worker::Core::MemberPtr> Worker::Core::members() const {
+  require_running();
+  const std::lock_guard lock(members_mutex_);
+  return members_;
+}
+
+Worker::Core::MemberPtr Worker::Core::owner_of(const Buffer& buffer) const {
   require_running();
   const auto id = static_cast<std::size_t>(buffer.worker_id);
+  const std::lock_guard lock(members_mutex_);
   if (id >= members_.size() || members_[id]->owner != buffer.owner) {
-    fail(ErrorCode::foreign_buffer, "buffer {} was not made by this Worker", buffer.id);
+    fail(ErrorCode::foreign_buffer,
+         "buffer {} was not made by this Worker, or is from before a restart", buffer.id);
   }
   return members_[id];
 }

@@ -19,17 +19,21 @@ class Worker::Core {
   ~Core();
 
   void start();
+  void restart(int worker_id);
   void close(worker::Interrupts interrupts);
 
   /// These throw unless the worker is running and has that member.
-  [[nodiscard]] const MemberPtr& member(int worker_id) const;
-  [[nodiscard]] const MemberPtr& owner_of(const Buffer& buffer) const;
+  [[nodiscard]] MemberPtr member(int worker_id) const;
+  [[nodiscard]] std::vector<MemberPtr> members() const;
+  [[nodiscard]] MemberPtr owner_of(const Buffer& buffer) const;
 
   const WorkerOptions options;
 
  private:
   enum class State { not_started, running, closed };
 
+  /// Starts those members. If one fails, none stays open.
+  [[nodiscard]] std::vector<MemberPtr> open(std::size_t first, std::size_t count) const;
   void require_running() const;
   [[nodiscard]] bool was_forked() const { return forks_ != worker::Member::fork_count(); }
 
@@ -37,7 +41,8 @@ class Worker::Core {
   unsigned forks_ = worker::Member::fork_count();
   std::mutex lifecycle_;
   std::atomic<State> state_ = State::not_started;
-  std::vector<MemberPtr> members_;  // Fixed before the state says running.
+  mutable std::mutex members_mutex_;  // For those who do not hold `lifecycle_`, and to change one.
+  std::vector<MemberPtr> members_;
 };
 
 namespace worker {

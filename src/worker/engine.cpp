@@ -1,5 +1,7 @@
 #include "worker/engine.hpp"
 
+#include <utility>
+
 #include "accelscope/system.hpp"
 #include "core/fail.hpp"
 #include "core/parse.hpp"
@@ -7,10 +9,15 @@
 
 namespace accelscope::worker {
 
-Message Engine::handle(const Message& request, const TaskFunction& resident) {
+Message Engine::handle(const Message& request, const TaskFunction& resident, std::span<char> host) {
   try {
-    Message reply = dispatch(request, resident);
+    Message reply = dispatch(request, resident, host);
     check_limits(reply);
+    return reply;
+  } catch (const OutOfMemoryError& error) {
+    Message reply = failure(error.code(), error.what());
+    reply.numbers = {reply.numbers[0], error.requested_bytes, error.free_bytes.has_value(),
+                     error.free_bytes.value_or(0)};
     return reply;
   } catch (const Error& error) {
     constexpr std::size_t kLongestError = 1 << 20;
@@ -23,7 +30,8 @@ Message Engine::handle(const Message& request, const TaskFunction& resident) {
   }
 }
 
-Message Engine::dispatch(const Message& request, const TaskFunction& resident) {
+Message Engine::dispatch(const Message& request, const TaskFunction& resident,
+                         std::span<char> host) {
   if (request.kind == Kind::close) {
     allocator_.reset();
     device_.reset();
@@ -50,18 +58,9 @@ Message Engine::dispatch(const Message& request, const TaskFunction& resident) {
     case Kind::free:
       allocator().free(numbers[0]);
       return {};
-    case Kind::write: {
-      const Place to = place(numbers[0], numbers[1], request.data.size());
-      if (!request.data.empty()) allocator().arena().write(to, request.data);
-      return {};
-    }
-    case Kind::read: {
-      const Place from = place(numbers[0], numbers[1], numbers[2]);
-      check_range(kMaxDataBytes, 0, numbers[2]);
-      Message reply{.data = std::string(numbers[2], '\0')};
-      if (!reply.data.empty()) allocator().arena().read(reply.data, from);
-      return reply;
-    }
+    case Kind::write:
+    case Kind::read:
+      return transfer(request, host);
     case Kind::copy: {
       const std::uint64_t size = numbers[4];
       const Place to = place(numbers[0], numbers[1], size);
@@ -78,6 +77,31 @@ Message Engine::dispatch(const Message& request, const TaskFunction& resident) {
     default:
       fail(ErrorCode::bad_input, "the message is no request");
   }
+}
+
+Message Engine::transfer(const Message& request, std::span<char> host) {
+  const std::uint64_t size = request.numbers[2];
+  const Place start = place(request.numbers[0], request.numbers[1], size);
+  Arena& arena = allocator().arena();
+  const auto move = [&](std::uint64_t at, std::span<char> piece) {
+    const Place device{start.block, start.offset + at};
+    if (request.kind == Kind::read) return arena.read(piece, device);
+    arena.write(device, {piece.data(), piece.size()});
+  };
+  if (size == 0) return {};
+  if (staging_ == nullptr) {
+    move(0, host);
+  } else if (size > kLargestInlineCopy) {
+    if (!std::exchange(staging_pinned_, true)) arena.pin(staging_->slots());
+    if (!staging_->serve(size, move)) fail(ErrorCode::closed, "the copy was interrupted");
+  } else if (request.kind == Kind::write) {
+    arena.write(start, std::string_view(request.data).substr(0, size));
+  } else {
+    Message reply{.data = std::string(size, '\0')};
+    move(0, reply.data);
+    return reply;
+  }
+  return {};
 }
 
 Message Engine::open(const Message& request) {

@@ -9,7 +9,7 @@ namespace accelscope::worker {
 namespace {
 
 // Its last byte is the version. Both ends run on one machine, so numbers keep their byte order.
-constexpr std::uint32_t kMagic = 0x41'53'57'01;
+constexpr std::uint32_t kMagic = 0x41'53'57'02;
 
 struct Header {
   std::uint32_t magic;

@@ -19,7 +19,7 @@ inline constexpr std::size_t kMaxBuffers = 1 << 16;
 // Each comment gives the request's fields, and after the arrow the reply's.
 enum class Kind : std::uint32_t {
   success,
-  failure,      // ErrorCode; data is the message.
+  failure,      // ErrorCode, and for a malloc: size, whether free is known, free; data is the text
   open,         // worker_id; name is the selector -> simulated, can query, can allocate; name
   close,        //
   memory_info,  // -> free, total
@@ -27,8 +27,8 @@ enum class Kind : std::uint32_t {
   trim,         // -> bytes
   malloc,       // size -> id, size
   free,         // id
-  write,        // id, offset; data
-  read,         // id, offset, size -> data
+  write,        // id, offset, size; data if it is small
+  read,         // id, offset, size -> data if it is small
   copy,         // to id, to offset, from id, from offset, size
   task,         // name is "library\0function"; buffers; data -> data
 };

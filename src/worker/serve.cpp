@@ -36,12 +36,14 @@ int serve(std::string_view parent_pid, const TaskFunction& resident) {
   }
   leave_interrupts_to_parent();
   Socket socket(kChildSocket, false);
-  Engine engine;
   try {
+    Staging staging(kChildStaging);
+    close(kChildStaging);
+    Engine engine(&staging);
     while (!socket.ended()) {
       const std::optional<Message> request = socket.receive();
       if (!request) continue;
-      socket.send(encode(engine.handle(*request, resident)), true);
+      socket.send(encode(engine.handle(*request, resident)));
       if (request->kind == Kind::close) break;
     }
   } catch (const std::exception& error) {

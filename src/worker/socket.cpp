@@ -24,23 +24,15 @@ Socket::~Socket() { close(descriptor_); }
 
 void Socket::shut_down() { shutdown(descriptor_, SHUT_RDWR); }
 
-std::size_t Socket::send(std::string_view bytes, bool wait) {
-  std::size_t done = 0;
-  while (done < bytes.size()) {
-    const ssize_t sent = ::send(descriptor_, bytes.data() + done, bytes.size() - done,
-                                MSG_NOSIGNAL | (wait ? 0 : MSG_DONTWAIT));
+void Socket::send(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t sent = ::send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (sent >= 0) {
-      done += sent;
-    } else if (errno == EPIPE || errno == ECONNRESET) {
-      return bytes.size();
-    } else if (errno != EINTR && !wait) {
-      break;
+      bytes.remove_prefix(sent);
     } else if (errno != EINTR) {
-      shut_down();  // Half a message would stall both ends for good.
-      return bytes.size();
+      return shut_down();  // Half a message would stall both ends for good.
     }
   }
-  return done;
 }
 
 bool Socket::read_more(Deadline deadline) {

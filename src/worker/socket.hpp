@@ -8,8 +8,9 @@
 
 namespace accelscope::worker {
 
-/// The descriptor on which a child finds its parent.
+/// The descriptors on which a child finds its parent, and the memory that they share.
 inline constexpr int kChildSocket = 3;
+inline constexpr int kChildStaging = 4;
 
 /// One end of a stream of messages. One thread may send while another receives.
 class Socket {
@@ -20,8 +21,8 @@ class Socket {
   Socket& operator=(const Socket&) = delete;
   ~Socket();
 
-  /// Returns how many bytes need no further try: those sent, or all if the peer is gone.
-  std::size_t send(std::string_view bytes, bool wait);
+  /// Waits for room. If the peer is gone, `receive` tells.
+  void send(std::string_view bytes);
 
   /// None if no whole message came for now, or if the stream has `ended`.
   [[nodiscard]] std::optional<Message> receive(Deadline deadline = Deadline::max());

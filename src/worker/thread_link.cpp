@@ -1,9 +1,8 @@
 // A chip worker: an engine on a thread of this process.
 #include <unistd.h>
 
-#include <condition_variable>
-#include <deque>
 #include <thread>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "worker/engine.hpp"
@@ -12,40 +11,30 @@
 namespace accelscope::worker {
 namespace {
 
-struct Job {
-  Message request;
-  TaskFunction function;
-};
-
 // The thread shares it, so one that is stuck in a task can be left behind.
-struct Queue {
-  std::mutex mutex;
+struct Queue : Calls {
   std::condition_variable posted;
-  std::condition_variable answered;
-  std::deque<Job> jobs;
-  std::deque<std::shared_ptr<Call>> calls;  // The jobs', after that of the one that runs.
+  bool copying = false;
   bool closed = false;
   bool ended = false;
 };
 
-Message closed_reply() { return failure(ErrorCode::closed, "it was closed before it answered"); }
-
 void answer(Queue& queue, Engine& engine) {
   std::unique_lock lock(queue.mutex);
   for (bool last = false; !last;) {
-    queue.posted.wait(lock, [&] { return queue.closed || !queue.jobs.empty(); });
+    queue.posted.wait(lock, [&] { return queue.closed || !queue.waiting.empty(); });
     if (queue.closed) return;
-    Job job = std::move(queue.jobs.front());
-    queue.jobs.pop_front();
-    last = job.request.kind == Kind::close;
+    const std::shared_ptr<Call> call = queue.waiting.front();
+    call->started = true;
+    Request request = std::exchange(call->request, {});
+    last = request.message.kind == Kind::close;
+    queue.copying = !request.host.empty();
     lock.unlock();
-    Message reply = engine.handle(job.request, job.function);
-    job = {};
+    Message reply = engine.handle(request.message, request.function, request.host);
+    request = {};
     lock.lock();
-    if (queue.closed) return;
-    *queue.calls.front() = {true, std::move(reply)};
-    queue.calls.pop_front();
-    queue.answered.notify_all();
+    queue.copying = false;
+    if (!call->done) queue.finish(*call, std::move(reply));
   }
 }
 
@@ -53,13 +42,16 @@ class ThreadLink final : public Link {
  public:
   ~ThreadLink() override { stop({}); }
 
-  std::shared_ptr<Call> post(Message request, TaskFunction function, Sender /*sender*/) override {
+  std::shared_ptr<Call> post(Request request, Sender /*sender*/) override {
     auto call = std::make_shared<Call>();
     {
       const std::lock_guard lock(queue_->mutex);
-      if (queue_->closed) return std::make_shared<Call>(Call{true, closed_reply()});
-      queue_->jobs.push_back({std::move(request), std::move(function)});
-      queue_->calls.push_back(call);
+      if (queue_->closed) {
+        queue_->finish(*call, closed_reply());
+        return call;
+      }
+      call->request = std::move(request);
+      queue_->waiting.push_back(call);
     }
     queue_->posted.notify_one();
     return call;
@@ -73,22 +65,29 @@ class ThreadLink final : public Link {
     return queue_->answered.wait_until(lock, deadline, [&] { return call.done; });
   }
 
+  void abandon_copy(Call& call) override {
+    if (!queue_->cancel(call)) static_cast<void>(wait(call, Deadline::max()));
+  }
+
   void stop(Deadline deadline) override {
     if (!thread_.joinable()) return;
-    std::deque<Job> dropped;  // Users' functions are destroyed outside the lock.
+    std::vector<Request> dropped;  // Users' functions are destroyed outside the lock.
     std::unique_lock lock(queue_->mutex);
     const bool ended = !runs_on_this_thread() &&
                        queue_->answered.wait_until(lock, deadline, [&] { return queue_->ended; });
     queue_->closed = true;
-    dropped.swap(queue_->jobs);
-    for (const auto& call : queue_->calls) *call = {true, closed_reply()};
-    queue_->calls.clear();
+    queue_->answered.wait(lock, [&] { return !queue_->copying; });  // It uses the caller's memory.
+    while (!queue_->waiting.empty()) {
+      dropped.push_back(std::exchange(queue_->waiting.front()->request, {}));
+      queue_->finish(*queue_->waiting.front(), closed_reply());
+    }
     lock.unlock();
     queue_->posted.notify_one();
-    queue_->answered.notify_all();
     ended ? thread_.join() : thread_.detach();
   }
 
+  [[nodiscard]] Calls& calls() override { return *queue_; }
+  [[nodiscard]] bool alive() override { return true; }
   [[nodiscard]] int pid() const override { return getpid(); }
   [[nodiscard]] bool runs_on_this_thread() const override {
     return std::this_thread::get_id() == thread_id_;

@@ -15,13 +15,17 @@ using namespace std::chrono_literals;
 constinit std::atomic<void (*)()> interrupt_check = nullptr;
 constinit std::atomic<unsigned> forks_so_far = 0;
 
-}  // namespace
-
-bool wait_until(const Ticket& ticket, Deadline deadline) {
+Link& link_of(const Ticket& ticket) {
   if (ticket.member->was_forked()) {
     fail(ErrorCode::closed, "a worker's futures cannot be used after a fork");
   }
-  while (!ticket.member->link->wait(*ticket.calls.back(), std::min(deadline, deadline_in(100ms)))) {
+  return *ticket.member->link;
+}
+
+}  // namespace
+
+bool wait_until(const Ticket& ticket, Deadline deadline) {
+  while (!link_of(ticket).wait(*ticket.call, std::min(deadline, deadline_in(100ms)))) {
     if (std::chrono::steady_clock::now() >= deadline) return false;
     if (const auto check = interrupt_check.load()) check();
   }
@@ -47,6 +51,14 @@ bool wait(const Ticket& ticket, Timeout timeout) {
   return wait_until(ticket, deadline_of(timeout));
 }
 
+bool cancel(const Ticket& ticket) { return link_of(ticket).calls().cancel(*ticket.call); }
+bool is_cancelled(const Ticket& ticket) { return wait(ticket, 0ms) && ticket.call->cancelled; }
+bool is_running(const Ticket& ticket) { return link_of(ticket).calls().is_running(*ticket.call); }
+
+void when_done(const Ticket& ticket, std::function<void()> notify) {
+  link_of(ticket).calls().when_done(*ticket.call, std::move(notify));
+}
+
 bool is_simulated(const Ticket& ticket) { return ticket.member->simulated; }
 
 void require_success(const Ticket& ticket, Timeout timeout) {
@@ -58,11 +70,14 @@ void require_success(const Ticket& ticket, Deadline deadline) {
     fail(ErrorCode::timed_out, "{}: no answer in time; it may be busy with earlier requests",
          ticket.member->label());
   }
-  for (const auto& call : ticket.calls) {
-    if (call->reply.kind != Kind::failure) continue;
-    fail(static_cast<ErrorCode>(call->reply.numbers[0]), "{}: {}", ticket.member->label(),
-         call->reply.data);
+  const Message& reply = ticket.call->reply;
+  if (reply.kind != Kind::failure) return;
+  const auto [code, requested, knows_free, free, unused] = reply.numbers;
+  const std::string text = fmt::format("{}: {}", ticket.member->label(), reply.data);
+  if (requested != 0) {
+    throw OutOfMemoryError(text, requested, knows_free != 0 ? std::optional(free) : std::nullopt);
   }
+  throw Error(static_cast<ErrorCode>(code), text);
 }
 
 }  // namespace accelscope::worker

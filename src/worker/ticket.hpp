@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "worker/link.hpp"
 
@@ -27,13 +26,15 @@ struct Member {
   [[nodiscard]] static unsigned fork_count();
 };
 
-/// What a Future waits on: one call, or the pieces of a large copy.
+/// What a Future waits on: one call.
 class Ticket {
  public:
   std::shared_ptr<const Member> member;
-  std::vector<std::shared_ptr<Call>> calls;
+  std::shared_ptr<Call> call;
+  std::shared_ptr<char[]> bytes;  ///< Where a read goes that has no memory of the caller's.
+  std::size_t byte_count = 0;
 
-  [[nodiscard]] const auto& numbers() const { return calls.back()->reply.numbers; }
+  [[nodiscard]] const auto& numbers() const { return call->reply.numbers; }
 };
 
 /// Refuses a negative time. A very long one is for ever.
@@ -42,8 +43,11 @@ class Ticket {
 /// False at the deadline.
 [[nodiscard]] bool wait_until(const Ticket& ticket, Deadline deadline);
 
-/// Throws the first error among the replies, or `timed_out`.
+/// Throws the reply's error, or `timed_out`.
 void require_success(const Ticket& ticket, Deadline deadline);
+
+/// `notify` runs once, on any thread and under the link's lock, so it only signals.
+void when_done(const Ticket& ticket, std::function<void()> notify);
 
 /// Called ten times a second by every thread that waits. What it throws ends the wait.
 void set_interrupt_check(void (*check)());

@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "worker/core.hpp"
+#include "worker/staging.hpp"
 
 namespace accelscope {
 
@@ -11,8 +12,8 @@ using namespace worker;
 
 namespace {
 
-// Copies travel in pieces, so one of any size fits the messages.
-constexpr std::uint64_t kPieceBytes = 4 << 20;
+// What a copy between two workers holds in this process.
+constexpr std::uint64_t kRelayBytes = 64 << 20;
 
 using MemberPtr = std::shared_ptr<const Member>;
 
@@ -53,30 +54,73 @@ Buffer as_buffer(const Ticket& ticket) {
 }
 
 std::string as_bytes(const Ticket& ticket) {
-  std::string bytes;
-  for (const auto& call : ticket.calls) bytes += call->reply.data;
-  return bytes;
+  return ticket.bytes ? std::string(ticket.bytes.get(), ticket.byte_count)
+                      : ticket.call->reply.data;
 }
 
-// An empty copy has one piece, so that it too fails on a freed buffer.
-void for_each_piece(std::uint64_t size, auto&& visit) {
-  std::uint64_t at = 0;
-  do {
-    visit(at, std::min(kPieceBytes, size - at));
-  } while ((at += kPieceBytes) < size);
+// A request does not say whether its host memory is constant. A write only reads it.
+std::span<char> chars_of(std::span<const std::byte> bytes) {
+  return {const_cast<char*>(reinterpret_cast<const char*>(bytes.data())), bytes.size()};
 }
 
-Ticket send_pieces(const MemberPtr& member, std::uint64_t size, auto&& request) {
-  Ticket ticket{member};
-  for_each_piece(size, [&](std::uint64_t at, std::uint64_t bytes) {
-    ticket.calls.push_back(member->link->post(request(at, bytes), {}, Sender::goes_on));
-  });
-  return ticket;
+Ticket post_transfer(const MemberPtr& member, Kind kind, const Buffer& buffer, std::uint64_t offset,
+                     std::span<char> host, Sender sender, std::shared_ptr<char[]> owner = {}) {
+  check_range(buffer.size, offset, host.size());
+  Request request{{kind, {buffer.id, offset, host.size()}}, {}, host, std::move(owner)};
+  return {member, member->link->post(std::move(request), sender)};
 }
 
-Message write_request(const Buffer& to, std::uint64_t offset, std::span<const std::byte> bytes) {
-  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  return {.kind = Kind::write, .numbers = {to.id, offset}, .data = std::string(text)};
+void transfer(const MemberPtr& member, Kind kind, const Buffer& buffer, std::uint64_t offset,
+              std::span<char> host) {
+  const Ticket ticket = post_transfer(member, kind, buffer, offset, host, Sender::waits);
+  try {
+    require_success(ticket, Deadline::max());
+  } catch (...) {
+    member->link->abandon_copy(*ticket.call);
+    throw;
+  }
+}
+
+// Nobody could free a buffer whose `malloc` was interrupted.
+void undo_malloc(const Ticket& ticket) {
+  constexpr std::chrono::seconds kLongestMalloc(5);
+  if (!cancel(ticket) && ticket.member->link->wait(*ticket.call, deadline_in(kLongestMalloc)) &&
+      ticket.call->reply.kind == Kind::success) {
+    static_cast<void>(send(ticket.member, {Kind::free, {ticket.numbers()[0]}}, Sender::goes_on));
+  }
+}
+
+template <class Answer>
+std::vector<Answer> ask_memory_of_all(const std::vector<MemberPtr>& members, Timeout timeout,
+                                      Answer (*answer)(const Ticket&, Deadline)) {
+  const Deadline deadline = deadline_of(timeout);
+  std::vector<Ticket> tickets;
+  tickets.reserve(members.size());
+  for (const MemberPtr& member : members) {
+    tickets.push_back(send(member, {Kind::memory_info}, Sender::waits));
+  }
+  std::vector<Answer> answers;
+  answers.reserve(tickets.size());
+  for (const Ticket& ticket : tickets) answers.push_back(answer(ticket, deadline));
+  return answers;
+}
+
+DeviceMemoryInfo memory_or_error(const Ticket& ticket, Deadline deadline) {
+  require_success(ticket, deadline);
+  return as_memory_info(ticket);
+}
+
+Reading<DeviceMemoryInfo> memory_or_reason(const Ticket& ticket, Deadline deadline) {
+  try {
+    return {memory_or_error(ticket, deadline),
+            ticket.member->simulated ? Source::simulated : Source::driver};
+  } catch (const Error& error) {
+    const Reason reason = error.code() == ErrorCode::timed_out     ? Reason::timed_out
+                          : error.code() == ErrorCode::unsupported ? Reason::unsupported
+                          : error.code() == ErrorCode::driver      ? Reason::invalid
+                                                                   : Reason::device_lost;
+    return Unknown{reason, error.what()};
+  }
 }
 
 void require_owner(const Member& member, const Buffer& buffer) {
@@ -115,16 +159,19 @@ void Worker::close() {
   if (core_) core_->close(Interrupts::heeded);
 }
 
+void Worker::restart(int worker_id) { core().restart(worker_id); }
+bool Worker::alive(int worker_id) const { return core().member(worker_id)->link->alive(); }
+
 int Worker::size() const { return static_cast<int>(core().options.devices.size()); }
 std::string Worker::device_id(int worker_id) const { return core().member(worker_id)->device_id; }
 int Worker::pid(int worker_id) const { return core().member(worker_id)->link->pid(); }
 
 Support Worker::supports(Capability capability, int worker_id) const {
-  const Member& member = *core().member(worker_id);
-  const bool able[] = {member.can_query, member.can_allocate, member.can_allocate, true};
+  const MemberPtr member = core().member(worker_id);
+  const bool able[] = {member->can_query, member->can_allocate, member->can_allocate, true};
   const auto index = static_cast<std::size_t>(capability);
   if (index >= std::size(able) || !able[index]) return Support::unsupported;
-  return member.simulated ? Support::simulated : Support::hardware;
+  return member->simulated ? Support::simulated : Support::hardware;
 }
 
 DeviceMemoryInfo Worker::device_memory_info(int worker_id, Timeout timeout) const {
@@ -132,18 +179,11 @@ DeviceMemoryInfo Worker::device_memory_info(int worker_id, Timeout timeout) cons
 }
 
 std::vector<DeviceMemoryInfo> Worker::all_device_memory_info(Timeout timeout) const {
-  const Deadline deadline = deadline_of(timeout);
-  std::vector<Ticket> tickets(size());
-  for (int id = 0; id < size(); ++id) {
-    tickets[id] = send(core().member(id), {Kind::memory_info}, Sender::waits);
-  }
-  std::vector<DeviceMemoryInfo> answers;
-  answers.reserve(tickets.size());
-  for (const Ticket& ticket : tickets) {
-    require_success(ticket, deadline);
-    answers.push_back(as_memory_info(ticket));
-  }
-  return answers;
+  return ask_memory_of_all(core().members(), timeout, memory_or_error);
+}
+
+std::vector<Reading<DeviceMemoryInfo>> Worker::each_device_memory_info(Timeout timeout) const {
+  return ask_memory_of_all(core().members(), timeout, memory_or_reason);
 }
 
 ByteCount Worker::committed_device_memory(int worker_id, Timeout timeout) const {
@@ -159,42 +199,41 @@ ByteCount Worker::trim(int worker_id, Timeout timeout) {
 }
 
 Buffer Worker::malloc(std::uint64_t size, int worker_id) {
-  return as_buffer(ask(core().member(worker_id), {Kind::malloc, {size}}));
+  const Ticket ticket = send(core().member(worker_id), {Kind::malloc, {size}}, Sender::waits);
+  try {
+    require_success(ticket, Deadline::max());
+  } catch (...) {
+    undo_malloc(ticket);
+    throw;
+  }
+  return as_buffer(ticket);
 }
 
 void Worker::free(const Buffer& buffer) { ask(core().owner_of(buffer), {Kind::free, {buffer.id}}); }
 
 void Worker::copy_to_device(const Buffer& to, std::span<const std::byte> from,
                             std::uint64_t offset) {
-  const MemberPtr& member = core().owner_of(to);
-  check_range(to.size, offset, from.size());
-  for_each_piece(from.size(), [&](std::uint64_t at, std::uint64_t bytes) {
-    ask(member, write_request(to, offset + at, from.subspan(at, bytes)));
-  });
+  transfer(core().owner_of(to), Kind::write, to, offset, chars_of(from));
 }
 
 void Worker::copy_from_device(std::span<std::byte> to, const Buffer& from, std::uint64_t offset) {
-  const MemberPtr& member = core().owner_of(from);
-  check_range(from.size, offset, to.size());
-  for_each_piece(to.size(), [&](std::uint64_t at, std::uint64_t bytes) {
-    const Ticket piece = ask(member, {Kind::read, {from.id, offset + at, bytes}});
-    piece.calls[0]->reply.data.copy(reinterpret_cast<char*>(to.data() + at), bytes);
-  });
+  transfer(core().owner_of(from), Kind::read, from, offset, chars_of(to));
 }
 
 void Worker::copy(const Buffer& to, const Buffer& from, std::uint64_t size, std::uint64_t to_offset,
                   std::uint64_t from_offset) {
-  const MemberPtr& target = core().owner_of(to);
-  const MemberPtr& source = core().owner_of(from);
+  const MemberPtr target = core().owner_of(to);
+  const MemberPtr source = core().owner_of(from);
   if (target == source) return copy_async(to, from, size, to_offset, from_offset).get();
   check_range(to.size, to_offset, size);
   check_range(from.size, from_offset, size);
-  for_each_piece(size, [&](std::uint64_t at, std::uint64_t bytes) {
-    const Ticket piece = ask(source, {Kind::read, {from.id, from_offset + at, bytes}});
-    ask(target, {.kind = Kind::write,
-                 .numbers = {to.id, to_offset + at},
-                 .data = std::move(piece.calls[0]->reply.data)});
-  });
+  const auto relay = blank_memory(std::min(size, kRelayBytes));
+  std::uint64_t at = 0;
+  do {  // An empty copy too fails on a freed buffer.
+    const std::span piece(relay.get(), std::min(size - at, kRelayBytes));
+    transfer(source, Kind::read, from, from_offset + at, piece);
+    transfer(target, Kind::write, to, to_offset + at, piece);
+  } while ((at += kRelayBytes) < size);
 }
 
 Future<DeviceMemoryInfo> Worker::device_memory_info_async(int worker_id) const {
@@ -215,27 +254,43 @@ Future<void> Worker::free_async(const Buffer& buffer) {
 
 Future<void> Worker::copy_to_device_async(const Buffer& to, std::span<const std::byte> from,
                                           std::uint64_t offset) {
-  const MemberPtr& member = core().owner_of(to);
+  const MemberPtr member = core().owner_of(to);
   check_range(to.size, offset, from.size());
-  const auto request = [&](std::uint64_t at, std::uint64_t bytes) {
-    return write_request(to, offset + at, from.subspan(at, bytes));
-  };
-  return future(send_pieces(member, from.size(), request), as_nothing);
+  const auto copy = snapshot(chars_of(from));
+  return future(post_transfer(member, Kind::write, to, offset, {copy.get(), from.size()},
+                              Sender::goes_on, copy),
+                as_nothing);
 }
 
 Future<std::string> Worker::copy_from_device_async(const Buffer& from, std::uint64_t size,
                                                    std::uint64_t offset) {
-  const MemberPtr& member = core().owner_of(from);
+  const MemberPtr member = core().owner_of(from);
   check_range(from.size, offset, size);
-  const auto request = [&](std::uint64_t at, std::uint64_t bytes) {
-    return Message{Kind::read, {from.id, offset + at, bytes}};
-  };
-  return future(send_pieces(member, size, request), as_bytes);
+  const auto bytes = blank_memory(size);
+  Ticket ticket =
+      post_transfer(member, Kind::read, from, offset, {bytes.get(), size}, Sender::goes_on, bytes);
+  ticket.bytes = bytes;
+  ticket.byte_count = size;
+  return future(std::move(ticket), as_bytes);
+}
+
+Future<void> Worker::copy_to_device_borrowing(const Buffer& to, std::span<const std::byte> from,
+                                              std::uint64_t offset) {
+  return future(
+      post_transfer(core().owner_of(to), Kind::write, to, offset, chars_of(from), Sender::goes_on),
+      as_nothing);
+}
+
+Future<void> Worker::copy_from_device_borrowing(std::span<std::byte> to, const Buffer& from,
+                                                std::uint64_t offset) {
+  return future(
+      post_transfer(core().owner_of(from), Kind::read, from, offset, chars_of(to), Sender::goes_on),
+      as_nothing);
 }
 
 Future<void> Worker::copy_async(const Buffer& to, const Buffer& from, std::uint64_t size,
                                 std::uint64_t to_offset, std::uint64_t from_offset) {
-  const MemberPtr& member = core().owner_of(to);
+  const MemberPtr member = core().owner_of(to);
   require_owner(*member, from);
   return post(member, {Kind::copy, {to.id, to_offset, from.id, from_offset, size}}, as_nothing);
 }
@@ -251,7 +306,7 @@ Future<std::string> Worker::submit(const std::filesystem::path& library, std::st
 }
 
 Future<std::string> Worker::submit(TaskFunction function, TaskInput input, int worker_id) {
-  const MemberPtr& member = core().member(worker_id);
+  const MemberPtr member = core().member(worker_id);
   if (core().options.level != WorkerLevel::chip) {
     fail(ErrorCode::unsupported,
          "a function cannot be sent to a child process; name one in a shared library");

@@ -61,3 +61,19 @@ def test_a_torch_device_is_watched():
     if first.process_bytes is not None:
         grown = memory.process_peak_bytes - first.process_bytes
         assert grown == pytest.approx(2048 * MIB, abs=8 * MIB)
+
+
+def test_large_copies_and_tensors_on_the_gpu_arrive_whole(worker):
+    import torch
+
+    source = torch.randn(4099, 4097, device="cuda").to(torch.bfloat16)
+    buffer = worker.malloc(source.numel() * 2)
+    for view in (source, source.cpu(), source.T, source[5:, ::3]):
+        worker.copy_to_device(buffer, view)
+        for device in ("cpu", "cuda"):
+            out = torch.zeros(view.shape, dtype=view.dtype, device=device)
+            worker.copy_from_device_into(out, buffer)
+            assert torch.equal(out.cpu(), view.cpu())
+    with pytest.raises(accelscope.errors.UnsupportedError, match="contiguous"):
+        worker.copy_from_device_into(source.T, buffer)
+    worker.free(buffer)

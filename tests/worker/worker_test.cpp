@@ -198,6 +198,42 @@ TEST(Workers, ADeadChildFailsItsOwnRequestsWithItsStatus) {
   EXPECT_GT(worker.device_memory_info(2).total, 0);
 }
 
+TEST(Workers, TheLivingAnswerAndTheDeadRestart) {
+  Worker worker = started({{"host", "sim:mi300x"}});
+  worker.submit(tasks(), "quit", {{}, "\3"}, 0);
+  const auto answers = worker.each_device_memory_info();
+  EXPECT_EQ(answers[0].unknown().reason, Reason::device_lost);
+  EXPECT_EQ(answers[1]->total, device("sim:mi300x").memory_info().total);
+  EXPECT_FALSE(worker.alive(0));
+  worker.restart(0);
+  EXPECT_TRUE(worker.each_device_memory_info()[0]);
+}
+
+TEST(Workers, CopiesAndCancellationsFromManyThreadsKeepTheirOrder) {
+  for (const WorkerLevel level : {WorkerLevel::host, WorkerLevel::chip}) {
+    Worker worker = started({{"host"}, level});
+    std::vector<std::jthread> threads;
+    for (unsigned seed = 0; seed < 3; ++seed) {
+      threads.emplace_back([&worker, seed] {
+        std::mt19937 random(seed);
+        for (int round = 0; round < 12; ++round) {
+          const std::string first(1 + random() % (1U << (random() % 25)), 'a');
+          const std::string second(first.size(), 'b');
+          const Buffer buffer = worker.malloc(first.size());
+          const auto borrowed = worker.copy_to_device_borrowing(buffer, bytes_of(first));
+          auto doubtful = worker.copy_to_device_async(buffer, bytes_of(second));
+          const auto read = worker.copy_from_device_async(buffer, buffer.size);
+          const bool cancelled = doubtful.cancel();
+          EXPECT_TRUE(read.get() == (cancelled ? first : second));
+          EXPECT_TRUE(borrowed.ready());
+          EXPECT_EQ(doubtful.cancelled(), cancelled);
+          worker.free(buffer);
+        }
+      });
+    }
+  }
+}
+
 TEST(Workers, CloseEndsAStuckChild) {
   const TempDir folder;
   Worker worker = started({.devices = {"host"}, .close_timeout = 20ms});

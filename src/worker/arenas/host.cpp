@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "worker/arena.hpp"
+#include "worker/staging.hpp"
 
 namespace accelscope::worker {
 namespace {
@@ -21,7 +22,7 @@ class MappedArena : public Arena {
       munmap(block, size);
     }
   }
-  void write(Place to, std::string_view from) override { from.copy(to.address(), from.size()); }
+  void write(Place to, std::string_view from) override { copy_past_caches(to.address(), from); }
   void read(std::span<char> to, Place from) override {
     std::memcpy(to.data(), from.address(), to.size());
   }

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cxxabi.h>
+#include <nanobind/nanobind.h>
+#include <unistd.h>
+
+namespace accelscope::python {
+
+/// Lets other Python threads run during its life.
+class ReleasedGil {
+ public:
+  ReleasedGil() = default;
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+  ~ReleasedGil() { take_back(state_); }
+
+  /// Python ends a daemon thread that asks for the GIL after the interpreter has begun to exit.
+  /// Unwinding our frames without the GIL would abort the process, so the thread stays here.
+  static void take_back(PyThreadState* state) noexcept {
+    try {
+      PyEval_RestoreThread(state);
+    } catch (const abi::__forced_unwind&) {
+      while (true) pause();
+    }
+  }
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+
+}  // namespace accelscope::python
