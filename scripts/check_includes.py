@@ -19,6 +19,7 @@ USES = {
     "bandwidth": "drivers system",
     "worker": "drivers system",
     "worker_main": "worker",
+    "ptx": "",
     "trace": "",
     "recording": "drivers system trace",
     "launcher": "system trace recording",
@@ -34,7 +35,7 @@ OWNERS = {
     "system": "system device",
     "worker": "worker future task",
     "trace": "trace",
-    "recording": "timeline session opencl recorder detail",
+    "recording": "timeline session opencl recorder",
     "c_api": "accelscope",
 }
 # Views get plain values: not even through other headers may they reach what can call a driver.

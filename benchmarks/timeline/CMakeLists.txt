@@ -1,3 +1,3 @@
-add_executable(timeline_bench main.cpp bursts.cpp overhead.cpp throughput.cpp)
+add_executable(timeline_bench main.cpp files.cpp overhead.cpp throughput.cpp)
 accelscope_embed_cuda(timeline_bench bench_kernels kernels.cu -arch=sm_90)
 target_link_libraries(timeline_bench PRIVATE accelscope_workloads)

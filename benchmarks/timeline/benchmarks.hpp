@@ -10,10 +10,10 @@ namespace accelscope::bench {
 
 void measure_overhead(const cuda::Program& program, const SessionOptions& options);
 void measure_durations(const cuda::Program& program, SessionOptions options);
-void measure_throughput(const cuda::Program& program, const SessionOptions& options);
+void measure_throughput(const SessionOptions& options);
 void measure_debug_values(const cuda::Program& program, SessionOptions options);
-void measure_bursts(const cuda::Program& program, SessionOptions options);
-void measure_files(SessionOptions options);
+void measure_files(const cuda::Program& program, SessionOptions options);
+void measure_demo(SessionOptions options);
 
 template <class T>
 T median(std::vector<T> values) {

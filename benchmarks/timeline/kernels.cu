@@ -3,12 +3,11 @@
 #include "accelscope/recorder.hpp"
 
 namespace {
-using accelscope::Group;
 using accelscope::Recorder;
 using accelscope::Timeline;
 using u64 = unsigned long long;
 
-enum class Way { bare, shared_ring, tuned_ring, scopes, reserve, repeat, loop };
+enum class Way { bare, shared_ring, tuned_ring, scopes };
 
 __device__ __forceinline__ void work(float& x) {
 #pragma unroll
@@ -53,10 +52,6 @@ __device__ __forceinline__ void turn(Sink& sink, float& x) {
     }
     work(x);
   }
-  if (Events % 2 != 0) {
-    sink.template instant<"odd">();
-    work(x);
-  }
 }
 
 template <Way way, int Events>
@@ -71,33 +66,14 @@ __device__ __forceinline__ void run(Timeline timeline, int turns, float& x) {
         work(x);
       }
     }
-  } else if constexpr (way == Way::loop) {
-    Recorder recorder(timeline);
-    const auto step = [&](int) { work(x); };
-    const auto first = accelscope::scoped<"first">(step);
-    const auto later = accelscope::scoped<"later">(step);
-    if constexpr (Events == 2) recorder.loop(turns, first, step);
-    if constexpr (Events == 3) recorder.loop(turns, first, step, accelscope::marked<"odd">(), step);
-    if constexpr (Events == 4) recorder.loop(turns, first, step, later, step);
-    if constexpr (Events == 6) recorder.loop(turns, first, step, later, step, later, step);
-  } else if constexpr (way == Way::repeat) {
-    Recorder recorder(timeline);
-    recorder.repeat<Events>(turns, [&](Group& group, int) { turn<Events>(group, x); });
   } else {
     Recorder recorder(timeline);
 #pragma unroll 1
-    for (int i = 0; i < turns; ++i) {
-      if constexpr (way == Way::scopes) {
-        turn<Events>(recorder, x);
-      } else {
-        Group group = recorder.reserve<Events>();
-        turn<Events>(group, x);
-      }
-    }
+    for (int i = 0; i < turns; ++i) turn<Events>(recorder, x);
   }
 }
 
-// The time covers claiming the ring and sending every packet, the last one too.
+// The time covers opening and closing the track.
 template <Way way, int Events>
 __device__ __forceinline__ void timed(Timeline timeline, int turns, u64* block_cycles) {
   float x = static_cast<float>(threadIdx.x);
@@ -118,23 +94,12 @@ __device__ __forceinline__ void timed(Timeline timeline, int turns, u64* block_c
   }
 #define KERNELS(way)    \
   KERNEL(way, 2, , 256) \
-  KERNEL(way, 3, , 256) \
   KERNEL(way, 4, , 256) \
-  KERNEL(way, 6, , 256) \
   KERNEL(way, 4, _full, 1024, 2)
 KERNELS(bare)
 KERNELS(shared_ring)
 KERNELS(tuned_ring)
 KERNELS(scopes)
-KERNELS(reserve)
-KERNELS(repeat)
-KERNELS(loop)
-
-extern "C" __global__ void fill_host(uint2* to, u64 count) {
-  for (u64 i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
-    to[i] = {static_cast<unsigned>(i), 1};
-  }
-}
 
 // Scopes around spins on the global timer. `spun` gets how long each really took.
 extern "C" __global__ void spin(Timeline timeline, u64 nanoseconds, int repeats, u64* spun) {
@@ -150,9 +115,12 @@ extern "C" __global__ void spin(Timeline timeline, u64 nanoseconds, int repeats,
   }
 }
 
-extern "C" __global__ void burst(Timeline timeline, int turns) {
+extern "C" __global__ void busy(Timeline timeline, int turns) {
+  float x = static_cast<float>(threadIdx.x);
   Recorder recorder(timeline);
-  recorder.repeat<2>(turns, [](Group& group, int) { auto scope = group.scope<"empty">(); });
+#pragma unroll 1
+  for (int i = 0; i < turns; ++i) turn<4>(recorder, x);
+  if (x == 1234.5F) __trap();
 }
 
 extern "C" __global__ void record_values(Timeline timeline, int count) {

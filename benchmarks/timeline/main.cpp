@@ -1,10 +1,9 @@
-// Usage: timeline_bench [overhead] [durations] [throughput] [bursts] [values] [files]
+// Usage: timeline_bench [overhead] [durations] [throughput] [values] [files] [demo]
 //                       [KEY=VALUE...]
-// The keys are threads, batch, ring (in bytes) and kernels (another build of kernels.cu).
+// The keys are threads and kernels (another build of kernels.cu).
 
 #include <fmt/core.h>
 
-#include <map>
 #include <set>
 
 #include "benchmarks.hpp"
@@ -25,9 +24,6 @@ int main(int argc, char** argv) try {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   SessionOptions options;
   std::string image(embedded::bench_kernels());
-  const std::map<std::string, std::uint32_t*> numbers{{"threads", &options.drain_threads},
-                                                      {"batch", &options.batch_words},
-                                                      {"ring", &options.ring_bytes}};
   std::set<std::string> parts;
   for (const std::string argument : std::span(argv + 1, argc - 1)) {
     const std::size_t equals = argument.find('=');
@@ -36,19 +32,19 @@ int main(int argc, char** argv) try {
     } else if (argument.starts_with("kernels=")) {
       image = read_file(argument.substr(equals + 1), 1 << 28);
     } else {
-      *numbers.at(argument.substr(0, equals)) = std::stoul(argument.substr(equals + 1));
+      options.drain_threads = std::stoul(argument.substr(equals + 1));
     }
   }
   const auto wanted = [&](const char* part) { return parts.empty() || parts.contains(part); };
 
   const cuda::Program program(0, image);
   fmt::print("{}\n\n", recording::find_cuda_device("").name);
-  if (wanted("throughput")) bench::measure_throughput(program, options);
+  if (wanted("throughput")) bench::measure_throughput(options);
   if (wanted("overhead")) bench::measure_overhead(program, options);
   if (wanted("durations")) bench::measure_durations(program, options);
-  if (wanted("bursts")) bench::measure_bursts(program, options);
+  if (wanted("files")) bench::measure_files(program, options);
   if (wanted("values")) bench::measure_debug_values(program, options);
-  if (wanted("files")) bench::measure_files(options);
+  if (wanted("demo")) bench::measure_demo(options);
 } catch (const std::exception& error) {
   fmt::print(stderr, "timeline_bench: {}\n", error.what());
   return 1;

@@ -11,7 +11,7 @@ namespace {
 using u64 = unsigned long long;
 
 constexpr int kEventsPerWarp = 12'288;
-constexpr std::array kWays{"shared_ring", "scopes", "reserve", "repeat", "loop", "tuned_ring"};
+constexpr std::array kWays{"shared_ring", "scopes", "tuned_ring"};
 
 // The median block's cycles for each event, as the median of three launches.
 double cycles_per_event(const cuda::Program& program, Session& session, const char* way, int group,
@@ -29,6 +29,7 @@ double cycles_per_event(const cuda::Program& program, Session& session, const ch
     // Two blocks on one SM finish unevenly, and the later one sets the time.
     const u64 typical =
         full ? *std::max_element(by_block.begin(), by_block.end()) : median(by_block);
+    session.flush();
     runs.push_back(static_cast<double>(typical) / events);
   }
   return median(runs);
@@ -42,10 +43,7 @@ void print_row(const cuda::Program& program, Session& session, int group, unsign
   fmt::print("{:>8} {:>5} {:>7.0f} {:>11.1f}", warps, group, bare, added[0]);
   for (std::size_t i = 1; i < kWays.size(); ++i)
     fmt::print(" {:>7.1f} {:>5.2f}x", added[i], added[i] / added[0]);
-  if (group == 4 && warps <= 8) {
-    fmt::print("  scopes {}, hot loop {}", verdict(added[1] <= added[0]),
-               verdict(added[4] <= added[0] / 3));
-  }
+  fmt::print("  {}", verdict(added[1] <= added[0]));
   fmt::print("\n");
 }
 
@@ -58,10 +56,11 @@ void print_short_blocks(const cuda::Program& program, Session& session) {
     for (double& seconds : runs) {
       seconds = cuda::time_seconds(
           [&] { program.launch(kernel, kBlocks, 128, session.timeline(), 1, u64{0}); });
+      session.flush();
     }
     if (bare == 0) bare = median(runs);
-    fmt::print("  {:<14} {:>10} {:.2f}x\n", kernel, format_duration(median(runs) * 1e9),
-               median(runs) / bare);
+    fmt::print("  {:<14} {:>10} {:.2f}x, {}\n", kernel, format_duration(median(runs) * 1e9),
+               median(runs) / bare, verdict(median(runs) <= 1.3 * bare));
   }
 }
 
@@ -70,11 +69,9 @@ void print_short_blocks(const cuda::Program& program, Session& session) {
 void measure_overhead(const cuda::Program& program, const SessionOptions& options) {
   Session session(options);
   fmt::print("Cycles added per event, with 256 dependent FMAs between events, on every SM\n");
-  fmt::print(
-      "warps/SM group    bare shared ring         scopes        reserve          repeat           "
-      "loop     tuned ring\n");
+  fmt::print("warps/SM group    bare shared ring         scopes     tuned ring\n");
   for (const unsigned warps : {4, 8}) {
-    for (const int group : {4, 2, 3, 6}) print_row(program, session, group, warps);
+    for (const int group : {4, 2}) print_row(program, session, group, warps);
   }
   print_row(program, session, 4, 64);
   print_short_blocks(program, session);

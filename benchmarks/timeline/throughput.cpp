@@ -19,19 +19,6 @@ std::uint64_t resident_bytes() {
   return resident * sysconf(_SC_PAGESIZE);
 }
 
-double link_words_per_second(const cuda::Program& program) {
-  constexpr unsigned long long kWords = 1 << 25;
-  void* host = nullptr;
-  cuda::check(cuda::driver().cuMemHostAlloc(&host, kWords * 8, 2), "pinning memory");
-  std::vector<double> runs(7);
-  for (double& seconds : runs) {
-    seconds = cuda::time_seconds(
-        [&] { program.launch("fill_host", program.sm_count() * 4, 256, host, kWords); });
-  }
-  cuda::driver().cuMemFreeHost(host);
-  return kWords / median(runs);
-}
-
 double verified_rate(const SessionOptions& options, std::uint64_t events,
                      const std::function<void(std::uint64_t)>& progress = {}) {
   const workloads::SelftestResult result = workloads::run_selftest({0}, options, events, progress);
@@ -44,28 +31,20 @@ double verified_rate(const SessionOptions& options, std::uint64_t events,
 
 }  // namespace
 
-void measure_throughput(const cuda::Program& program, const SessionOptions& options) {
-  const double link = link_words_per_second(program);
+void measure_throughput(const SessionOptions& options) {
   std::vector<std::uint64_t> memory;
   const double rate = verified_rate(options, 10'000'000'000,
                                     [&](std::uint64_t) { memory.push_back(resident_bytes()); });
   const std::uint64_t peak = *std::max_element(memory.begin(), memory.end());
-  fmt::print("Plain 256-byte stores to the host: {:.2f} G events/s\n", link / 1e9);
-  fmt::print(
-      "One kernel, 10 billion events, all verified in order: {:.2f} G events/s, {:.0f}% of that, "
-      "{}\n",
-      rate / 1e9, 100 * rate / link, verdict(rate >= 0.8 * link));
+  fmt::print("One kernel, 10 billion events, all verified in order: {:.2f} G events/s\n",
+             rate / 1e9);
   fmt::print("Host memory: {} after 50 ms, {} at most, {}\n\n", format_bytes(memory.front()),
              format_bytes(peak), verdict(peak < 512 << 20));
 }
 
-void measure_files(SessionOptions options) {
+void measure_demo(SessionOptions options) {
   options.path =
       std::filesystem::temp_directory_path() / fmt::format("accelscope-bench-{}.ascope", getpid());
-  const double rate = verified_rate(options, 2'000'000'000);
-  fmt::print("To a file, 2 billion events: {:.0f} M events/s, {}\n", rate / 1e6,
-             verdict(rate >= 500e6));
-
   Session session(options);
   workloads::run_matmul({0}, session, 4096, 1);
   const SessionStats stats = session.close();

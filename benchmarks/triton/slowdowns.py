@@ -1,108 +1,186 @@
-"""How much longer a kernel takes with each form of scope, and with Proton's."""
+"""How much longer kernels that others wrote take with plain scopes, ours and Proton's.
 
-import functools
-import random
+Usage: slowdowns.py [PART OF A NAME...]
+It needs a GPU, PyTorch, and the packages in benchmarks/requirements.txt.
+"""
+
+import dataclasses
+import math
+import multiprocessing
 import statistics
-import time
-import warnings
+import sys
+import tempfile
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import accelscope
+import catalogue
+import timing
 import torch
 import triton.profiler as proton
+import triton.profiler.language as pl
+from add_scopes import with_scopes
+from timing import verdict
 from triton.runtime import _allocation
 
-from workloads import Workload
-
-ROUNDS = 60
-FORMS: dict[str, dict[str, bool]] = {
-    "scope": {},
-    "reserved scope": {"RESERVE": True},
-    "laps": {"LAPS": True},
-    "reserved laps": {"LAPS": True, "RESERVE": True},
+PROTON_MODES: dict[str, dict[str, Any]] = {
+    "default": {},
+    "clock32": {"optimizations": "clock32"},
+    "scheduled": {"optimizations": "sched_stores,sched_barriers"},
+    "global": {"buffer_type": "global", "buffer_size": 4096},
 }
+ROOM_BYTES = 350 << 20  # What the default pool surely takes on a large GPU.
+ANY_HANDLE = 1 << 46
 
 
-def verdict(met: bool) -> str:
-    return "met" if met else "MISSED"
+@dataclasses.dataclass
+class Row:
+    name: str
+    bare_us: float
+    proton: float
+    ours: float
+    in_a_row: float
+    launches: int
+    paused: float
+    registers: int
+    local_words: int
+    events: int
+    stalls: int
 
 
-def kernel_times(
-    launches: list[Callable[[], None]], wait: Callable[[], object]
-) -> list[list[float]]:
-    """For each launch its microseconds, as the GPU tells them. They take turns, so that a drifting
-    clock affects all alike."""
-    for launch in launches:
-        launch()
-    wait()
-    chance, count = random.Random(1), len(launches)
-    turns = [turn for _ in range(ROUNDS) for turn in chance.sample(range(count), count)]
-    warnings.filterwarnings("ignore", "Warning: Profiler clears events")
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-        for turn in turns:
-            launches[turn]()
-            wait()
-            time.sleep(0.001)  # Keeps the GPU below its power limit.
-    ours = [event for event in profile.events() if event.name.startswith(("matmul", "attention"))]
-    ours.sort(key=lambda event: event.time_range.start)
-    times: list[list[float]] = [[] for _ in launches]
-    for turn, event in zip(turns, ours, strict=True):
-        times[turn].append(event.device_time)
-    return times
+class Built:
+    """Compiled now, so that its launches do not depend on how Triton is set up by then."""
+
+    def __init__(self, launch: catalogue.Launch, kernel: Any, *first: Any) -> None:
+        self._arguments = [launch.arguments[name] for name in launch.kernel.arg_names]
+        self.binary = kernel.warmup(*first, *self._arguments, grid=launch.grid, **launch.options)
+        self._grid = launch.grid
+
+    def __call__(self, *first: Any) -> None:
+        self.binary[self._grid](*first, *self._arguments)
 
 
-def slowdown(times: list[float], bare: list[float]) -> float:
-    return statistics.median(times) / statistics.median(bare) - 1
+def build_for_proton(launch: catalogue.Launch, folder: Path, **mode: Any) -> Callable[[], None]:
+    """The launches skip Proton's work on the host, which takes seconds for each."""
+    chosen = proton.mode.Default(**mode)
+    proton.start(str(folder / "unused"), data="trace", backend="instrumentation", mode=chosen)
+    try:
+        built = Built(launch, with_scopes(launch.kernel, "proton", folder), None)
+    finally:
+        proton.finalize()
+    return lambda: built(None)
 
 
-def measure_proton(workload: Workload, folder: Path) -> float:
-    """Runs Proton's kernel without its work on the host, which takes seconds for each launch."""
-    mode = proton.mode.Default()
-    proton.start(str(folder / "unused"), data="trace", backend="instrumentation", mode=mode)
-    instrumented = workload.compiled(PROTON=True)
-    proton.finalize()
+def require_same_results(launch: catalogue.Launch, *launchers: timing.Launcher) -> None:
+    tensors = [value.data for value in launch.arguments.values() if torch.is_tensor(value)]
+    before = [tensor.clone() for tensor in tensors]
+    results = []
+    for run in launchers:
+        run()
+        results.append(
+            [tensor.flatten().contiguous().clone().view(torch.uint8) for tensor in tensors]
+        )
+        for tensor, saved in zip(tensors, before, strict=True):
+            tensor.copy_(saved)
+    if not all(map(torch.equal, *results)):
+        raise RuntimeError("the results differ")
+
+
+def prepare(name: str, folder: Path) -> Callable[[], Row]:
+    launch = catalogue.catch(catalogue.ENTRIES[name])
+    bare = Built(launch, launch.kernel)
+    ours = Built(launch, with_scopes(launch.kernel, "accelscope", folder), ANY_HANDLE)
+    pl.enable_semantic("triton")
+    peers = {mode: build_for_proton(launch, folder, **how) for mode, how in PROTON_MODES.items()}
     _allocation.set_profile_allocator(
         lambda size, *_: torch.empty(size, dtype=torch.uint8, device="cuda")
     )
-    bare, theirs = kernel_times([workload.launch, instrumented], torch.cuda.synchronize)
-    cost = slowdown(theirs, bare)
-    print(f"  {statistics.median(bare):.1f} us bare; Proton {cost:.2%}")
-    return cost
 
-
-def measure_forms(
-    workload: Workload,
-    folder: Path,
-    title: str,
-    target: float,
-    paused: bool = False,
-    **options: Any,
-) -> None:
-    with accelscope.Session(folder / "ours.ascope", **options) as session:
-        forms = {
-            form: functools.partial(workload.launch, session.timeline(), **constants)
-            for form, constants in FORMS.items()
-        }
-        if paused:
+    def measure() -> Row:
+        kernel = launch.kernel.__name__
+        with accelscope.Session(folder / "ours.ascope") as session:
+            pair = {"bare": bare, "ours": lambda: ours(session.launch(kernel))}
+            require_same_results(launch, *pair.values())
+            session.flush()
+            events = session.stats().events
+            alone = timing.alone(kernel, pair | peers, session.flush)
+            warps = math.prod(launch.grid) * ours.binary.metadata.num_warps
+            launches = min(100, ROOM_BYTES // (8 * events + 48 * warps))
+            row = timing.in_a_row(pair, session.flush, launches)
             session.pause()
-            forms["behind is_on"] = functools.partial(
-                workload.behind_is_on().launch, session.timeline()
-            )
-        bare, *ours = kernel_times([workload.launch, *forms.values()], session.flush)
-    if session.stats().dropped != 0:
-        raise RuntimeError(f"{title}: events were dropped")
-    print(f"  {title}")
-    for form, times in zip(forms, ours, strict=True):
-        cost, mean = slowdown(times, bare), statistics.mean(times) / statistics.mean(bare) - 1
-        print(f"    {form:15}{cost:7.2%} (mean {mean:.2%}), {verdict(cost < target)}")
+            paused = timing.alone(kernel, pair, torch.cuda.synchronize)
+        stats = session.stats()
+        if events == 0 or stats.dropped != 0 or stats.events % events != 0:
+            raise RuntimeError(f"events were lost: {events} in a launch, and {stats}")
+        return Row(
+            name,
+            alone["bare"],
+            min(alone[mode] for mode in peers) / alone["bare"] - 1,
+            alone["ours"] / alone["bare"] - 1,
+            row["ours"] / row["bare"] - 1,
+            launches,
+            paused["ours"] / paused["bare"] - 1,
+            ours.binary.n_regs - bare.binary.n_regs,
+            ours.binary.n_spills - bare.binary.n_spills,
+            events,
+            stats.stalls,
+        )
+
+    return measure
 
 
-def measure(workload: Workload, folder: Path) -> None:
-    protons = measure_proton(workload, folder)
-    measure_forms(workload, folder, "all warps, bursts", protons, bursts=True)
-    measure_forms(workload, folder, "all warps", protons)
-    measure_forms(workload, folder, "one warp a block, bursts", 0.02, warp_mask=1, bursts=True)
-    measure_forms(workload, folder, "one warp a block", 0.02, warp_mask=1)
-    measure_forms(workload, folder, "paused", 0.01, paused=True)
+def work(name: str, ready: Any, gpu: Any, rows: Any) -> None:
+    """Kernels are compiled side by side, and then each has the GPU to itself."""
+    row = None
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                measure = prepare(name, Path(folder))
+                torch.cuda.synchronize()
+            finally:
+                ready.wait()
+            with gpu:
+                row = measure()
+    except Exception:
+        print(f"{name} failed: {traceback.format_exc()}", flush=True)
+    rows.put(row)
+    ready.wait()
+
+
+def report(rows: list[Row]) -> None:
+    print(
+        f"{'':26}  bare us  Proton    ours  in a row  of  paused  registers  local   events  stalls"
+    )
+    for row in rows:
+        print(
+            f"{row.name:26}{row.bare_us:9.1f}{row.proton:8.1%}{row.ours:8.1%}{row.in_a_row:10.1%}"
+            f"{row.launches:4}{row.paused:8.1%}{row.registers:+11}{row.local_words:+7}{row.events:9}{row.stalls:8}"
+        )
+    theirs, ours, paused = (
+        statistics.mean(getattr(row, key) for row in rows) for key in ("proton", "ours", "paused")
+    )
+    worst = max(row.ours - row.proton for row in rows)
+    drift = max(row.in_a_row - row.ours for row in rows)
+    small = all(row.registers <= 10 and row.local_words <= 0 for row in rows)
+    print(f"Mean {ours:.1%} against Proton's {theirs:.1%}: {verdict(ours <= theirs)}")
+    print(f"At worst {worst * 100:.1f} points over Proton: {verdict(worst <= 0.04)}")
+    print(f"In a row, at worst {drift * 100:.1f} points more: {verdict(drift <= 0.02)}")
+    print(f"Paused, mean {paused:.1%}: {verdict(paused < 0.02)}")
+    print(f"At most 10 registers and no local memory: {verdict(small)}")
+
+
+def main(parts: list[str]) -> int:
+    names = [name for name in catalogue.ENTRIES if not parts or any(p in name for p in parts)]
+    spawn = multiprocessing.get_context("spawn")
+    shared = (spawn.Barrier(len(names)), spawn.Lock(), rows := spawn.Queue())
+    for name in names:
+        spawn.Process(target=work, args=(name, *shared)).start()
+    found = {row.name: row for row in (rows.get() for _ in names) if row}
+    report([found[name] for name in names if name in found])
+    return len(found) != len(names)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,6 +1,7 @@
-"""accelscope beside Triton's Proton, with the same scopes and warps. It takes a few minutes."""
+"""accelscope beside Triton's Proton, from launch to a finished file."""
 
 import dataclasses
+import functools
 import os
 import sys
 import tempfile
@@ -16,11 +17,23 @@ except ImportError as missing:
     sys.exit(0)
 
 import accelscope
-import slowdowns
-from slowdowns import verdict
+from timing import verdict
 
-import workloads
-from workloads import N, Workload
+sys.path.insert(0, str(Path(__file__).parents[2] / "examples" / "triton"))
+import kernels  # noqa: E402
+
+N = 4096
+
+
+class Workload:
+    def __init__(self, blocks: int, **options: object) -> None:
+        tensors = [torch.randn(N, N, device="cuda", dtype=torch.float16) for _ in range(3)]
+        self._launch = functools.partial(
+            kernels.matmul[(blocks,)], *tensors, N, num_warps=8, **options
+        )
+
+    def launch(self, timeline: int | None = None, **constants: bool) -> None:
+        self._launch(timeline, **constants)
 
 
 @dataclasses.dataclass
@@ -51,7 +64,7 @@ def compare_output(workload: Workload, folder: Path) -> None:
     path = folder / "million.ascope"
     with accelscope.Session(path) as compiling:
         workload.launch(compiling.timeline())
-    session = accelscope.Session(path, bursts=True)
+    session = accelscope.Session(path)
     start = time.perf_counter()
     for _ in range(2):
         workload.launch(session.timeline())
@@ -73,7 +86,7 @@ def compare_output(workload: Workload, folder: Path) -> None:
 def compare_capacity(folder: Path) -> None:
     # Proton takes all the shared memory that is left only where a block has its SM to itself.
     blocks = 16
-    persistent = workloads.matmul(blocks, num_stages=4, PERSISTENT=True)
+    persistent = Workload(blocks, num_stages=4, PERSISTENT=True)
     emitted = (N // 128) ** 2 * (N // 64) * 8
     with accelscope.Session(folder / "persistent.ascope") as session:
         persistent.launch(session.timeline())
@@ -87,12 +100,8 @@ def compare_capacity(folder: Path) -> None:
 
 def main(folder: Path) -> None:
     pl.enable_semantic("triton")
-    # Proton can only read out kernels that were loaded while it ran, so these come first.
-    compare_output(workloads.narrow_matmul(), folder)
+    compare_output(Workload((N // 128) ** 2, num_stages=3, maxnreg=128), folder)
     compare_capacity(folder)
-    for make in (workloads.wide_matmul, workloads.narrow_matmul, workloads.attention):
-        print(make.__name__.replace("_", " "))
-        slowdowns.measure(make(), folder)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,7 @@
 """A matrix multiply and a flash attention, each with one scope around its inner step.
 
 `timeline` is an accelscope handle or None. `PROTON` puts Proton's scope in the same place instead,
-for the benchmarks. `RESERVE` makes room for a loop's events before it starts. `LAPS` records the
-steps as laps, and prepares to send after the last.
+for the benchmarks.
 """
 
 import accelscope.triton as ascope
@@ -20,9 +19,6 @@ def multiply_tile(
     tile: tl.tensor,
     timeline: tl.tensor,
     PROTON: tl.constexpr,
-    RESERVE: tl.constexpr,
-    LAPS: tl.constexpr,
-    PERSISTENT: tl.constexpr,
     GROUP: tl.constexpr,
     BM: tl.constexpr,
     BN: tl.constexpr,
@@ -34,19 +30,15 @@ def multiply_tile(
     a_tile = a + rows[:, None] * n + tl.arange(0, BK)[None, :]
     b_tile = b + tl.arange(0, BK)[:, None] * n + columns[None, :]
     total = tl.zeros((BM, BN), tl.float32)
-    room = ascope.reserve(timeline, 2 * (n // BK)) if RESERVE else timeline
-    with ascope.laps(room if LAPS else None, "step") as steps:
-        for _ in range(n // BK):
-            ascope.lap(steps)
-            if PROTON:
-                pl.enter_scope("step")
-            with ascope.scope(None if LAPS else room, "step"):
-                total = tl.dot(tl.load(a_tile), tl.load(b_tile), total)
-                a_tile += BK
-                b_tile += BK * n
-            if PROTON:
-                pl.exit_scope("step")
-    ascope.prepare_to_send(timeline if LAPS and not PERSISTENT else None)
+    for _ in range(n // BK):
+        if PROTON:
+            pl.enter_scope("step")
+        with ascope.scope(timeline, "step"):
+            total = tl.dot(tl.load(a_tile), tl.load(b_tile), total)
+            a_tile += BK
+            b_tile += BK * n
+        if PROTON:
+            pl.exit_scope("step")
     tl.store(c + rows[:, None] * n + columns[None, :], total.to(tl.float16))
 
 
@@ -58,8 +50,6 @@ def matmul(
     n: tl.tensor,
     timeline: tl.tensor,
     PROTON: tl.constexpr = False,
-    RESERVE: tl.constexpr = False,
-    LAPS: tl.constexpr = False,
     PERSISTENT: tl.constexpr = False,
     GROUP: tl.constexpr = 1,
     BM: tl.constexpr = 128,
@@ -69,26 +59,9 @@ def matmul(
     with ascope.record(timeline):
         if PERSISTENT:
             for tile in range(tl.program_id(0), (n // BM) * (n // BN), tl.num_programs(0)):
-                multiply_tile(
-                    a, b, c, n, tile, timeline, PROTON, RESERVE, LAPS, PERSISTENT, GROUP, BM, BN, BK
-                )
+                multiply_tile(a, b, c, n, tile, timeline, PROTON, GROUP, BM, BN, BK)
         else:
-            multiply_tile(
-                a,
-                b,
-                c,
-                n,
-                tl.program_id(0),
-                timeline,
-                PROTON,
-                RESERVE,
-                LAPS,
-                PERSISTENT,
-                GROUP,
-                BM,
-                BN,
-                BK,
-            )
+            multiply_tile(a, b, c, n, tl.program_id(0), timeline, PROTON, GROUP, BM, BN, BK)
 
 
 @triton.jit
@@ -100,8 +73,6 @@ def attention(
     length: tl.tensor,
     timeline: tl.tensor,
     PROTON: tl.constexpr = False,
-    RESERVE: tl.constexpr = False,
-    LAPS: tl.constexpr = False,
     LONGEST_FIRST: tl.constexpr = True,
     D: tl.constexpr = 128,
     BM: tl.constexpr = 128,
@@ -117,53 +88,22 @@ def attention(
         highest = tl.full((BM,), -1e30, tl.float32)
         weight = tl.zeros((BM,), tl.float32)
         total = tl.zeros((BM, D), tl.float32)
-        room = ascope.reserve(timeline, 2 * (block + 1) * BM // BN) if RESERVE else timeline
-        with ascope.laps(room if LAPS else None, "step") as steps:
-            for first in range(0, (block + 1) * BM, BN):
-                ascope.lap(steps)
-                if PROTON:
-                    pl.enter_scope("step")
-                with ascope.scope(None if LAPS else room, "step"):
-                    keys = first + tl.arange(0, BN)
-                    scores = tl.dot(query, tl.load(k + head + keys[:, None] * D + across).T)
-                    scores = tl.where(
-                        rows[:, None] >= keys[None, :], scores * (1.4426950409 / D**0.5), -1e30
-                    )
-                    new_highest = tl.maximum(highest, tl.max(scores, 1))
-                    shares = tl.exp2(scores - new_highest[:, None])
-                    decay = tl.exp2(highest - new_highest)
-                    weight = weight * decay + tl.sum(shares, 1)
-                    values = tl.load(v + head + keys[:, None] * D + across)
-                    total = tl.dot(shares.to(tl.float16), values, total * decay[:, None])
-                    highest = new_highest
-                if PROTON:
-                    pl.exit_scope("step")
-        ascope.prepare_to_send(timeline if LAPS else None)
+        for first in range(0, (block + 1) * BM, BN):
+            if PROTON:
+                pl.enter_scope("step")
+            with ascope.scope(timeline, "step"):
+                keys = first + tl.arange(0, BN)
+                scores = tl.dot(query, tl.load(k + head + keys[:, None] * D + across).T)
+                scores = tl.where(
+                    rows[:, None] >= keys[None, :], scores * (1.4426950409 / D**0.5), -1e30
+                )
+                new_highest = tl.maximum(highest, tl.max(scores, 1))
+                shares = tl.exp2(scores - new_highest[:, None])
+                decay = tl.exp2(highest - new_highest)
+                weight = weight * decay + tl.sum(shares, 1)
+                values = tl.load(v + head + keys[:, None] * D + across)
+                total = tl.dot(shares.to(tl.float16), values, total * decay[:, None])
+                highest = new_highest
+            if PROTON:
+                pl.exit_scope("step")
         tl.store(out + head + rows[:, None] * D + across, (total / weight[:, None]).to(tl.float16))
-
-
-@triton.jit
-def matmul_while_on(
-    a: tl.tensor,
-    b: tl.tensor,
-    c: tl.tensor,
-    n: tl.tensor,
-    timeline: tl.tensor,
-    GROUP: tl.constexpr = 1,
-    BN: tl.constexpr = 128,
-) -> None:
-    """A paused session takes the second copy, which has no events."""
-    if ascope.is_on(timeline):
-        matmul(a, b, c, n, timeline, GROUP=GROUP, BN=BN)
-    else:
-        matmul(a, b, c, n, None, GROUP=GROUP, BN=BN)
-
-
-@triton.jit
-def attention_while_on(
-    q: tl.tensor, k: tl.tensor, v: tl.tensor, out: tl.tensor, length: tl.tensor, timeline: tl.tensor
-) -> None:
-    if ascope.is_on(timeline):
-        attention(q, k, v, out, length, timeline)
-    else:
-        attention(q, k, v, out, length, None)

@@ -7,7 +7,6 @@ import kernels
 import torch
 
 N = 4096
-RESERVED_LAPS = {"LAPS": True, "RESERVE": True}
 HEADS, LENGTH = 8, 8192
 
 
@@ -16,7 +15,7 @@ def halves(*shape: int) -> torch.Tensor:
 
 
 def record(name: str, launch: Callable[[int], object]) -> None:
-    with accelscope.Session(f"{name}.ascope", warp_mask=1) as session:
+    with accelscope.Session(f"{name}.ascope") as session:
         session.pause()
         launch(session.timeline())  # Compiles the kernel and warms the caches.
         session.resume()
@@ -30,7 +29,7 @@ def matmul(stages: int) -> Callable[[int], object]:
     a, b, c = (halves(N, N) for _ in range(3))
     kernel = kernels.matmul[((N // 128) ** 2,)]
     return lambda timeline: kernel(
-        a, b, c, N, timeline, num_warps=8, num_stages=stages, maxnreg=128, **RESERVED_LAPS
+        a, b, c, N, timeline, num_warps=8, num_stages=stages, maxnreg=128
     )
 
 
@@ -47,7 +46,6 @@ def attention(longest_first: bool) -> Callable[[int], object]:
         LONGEST_FIRST=longest_first,
         num_warps=8,
         num_stages=3,
-        **RESERVED_LAPS,
     )
 
 

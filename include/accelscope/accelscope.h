@@ -231,6 +231,9 @@ typedef struct accelscope_session_options {
   uint32_t batch_words;
   uint32_t ring_bytes;
   uint64_t drain_threads;
+  uint64_t pool_bytes;
+  uint64_t launch_count;
+  uint64_t launch_stride;
 } accelscope_session_options;
 
 typedef struct accelscope_session_stats {

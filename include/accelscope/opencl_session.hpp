@@ -14,8 +14,7 @@ struct _cl_kernel;
 namespace accelscope {
 
 struct OpenClOptions {
-  /// Of these, `path`, the choice of warps and blocks, `timeout`, `flush_each_event` and `on_run`
-  /// apply.
+  /// All apply but `device`, `drain_threads` and the sizes of the pool.
   SessionOptions session;
   /// The buffer, a power of two from 1 KiB to 1 GiB. An event takes about 10 bytes.
   std::uint64_t buffer_bytes = 64 << 20;
@@ -47,6 +46,12 @@ class OpenClSession {
   [[nodiscard]] bool streams() const;
   /// In words, which clock stamps the events.
   [[nodiscard]] const std::string& clock() const;
+
+  /// Launches that are bound while it is paused record nothing.
+  void pause();
+  void resume();
+  /// With `keep_last`: writes what is kept to a trace. Without streaming, it waits for the queue.
+  void save(const std::filesystem::path& path);
 
   /// Waits for the queue, and until its events are in the file.
   void flush();

@@ -4,9 +4,10 @@
 //     ACCELSCOPE_OPEN(recorder);
 //     accelscope_begin(&recorder, ACCELSCOPE_NAME("step"));
 //     accelscope_end(&recorder, ACCELSCOPE_NAME("step"));
-//     accelscope_close(&recorder);
 //   }
 //
+// The recorder closes at each `return`, and at the end of its block. A macro that returns must call
+// accelscope_close itself.
 // Every 32nd work-item of a work-group records, as one warp.
 
 #if defined(__NV_CL_C_VERSION)
@@ -177,9 +178,10 @@ void accelscope_event(AccelscopeRecorder* recorder, uint kind, uint id, bool has
   }
   if (packet->words == 0) packet->start = now;
   if (wide && !has_value) value = id;
-  const ulong tag =
-      kind << 19 | (value >> 63) << 18 | (has_value || wide) << 17 | id >> 31 << 16 | (id & 0xFFFF);
-  packet->records[packet->words++] = tag << 40 | (now & 0xFFFFFFFFFFUL);
+  // As in detail/protocol.hpp.
+  const ulong tag = value >> 63 << 23 | (has_value || wide) << 22 | ((id >> 31) + 1) << 20 |
+                    kind << 16 | (id & 0xFFFF);
+  packet->records[packet->words++] = (now >> 32 << 24 | tag) << 32 | (uint)now;
   if (has_value || wide) packet->records[packet->words++] = value;
   ++recorder->events;
   if (recorder->batch == 0) accelscope_flush(recorder);
@@ -189,6 +191,7 @@ void accelscope_close(AccelscopeRecorder* recorder) {
   if (recorder->ring == 0) return;
   recorder->packet.warp_and_last |= 1;
   accelscope_flush(recorder);
+  recorder->ring = 0;
 }
 
 #define accelscope_begin(recorder, id) accelscope_event(recorder, 0, id, false, 0)
@@ -202,6 +205,7 @@ void accelscope_close(AccelscopeRecorder* recorder) {
   accelscope_event(recorder, 6, name, true, (long)(level))
 #define accelscope_value(recorder, name, number) \
   accelscope_event(recorder, 7, name, true, (long)(number))
+#define accelscope_role(recorder, name) accelscope_event(recorder, 12, name, false, 0)
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define accelscope_float(recorder, name, number) \

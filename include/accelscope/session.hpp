@@ -32,11 +32,10 @@ struct SessionOptions {
   /// them. Zero never waits; two minutes or more waits for ever.
   std::chrono::milliseconds timeout{10'000};
 
-  /// Sends each event at once, for finding hangs and faults. It costs about a microsecond each.
+  /// Puts the pool in host memory, where each event survives a fault. Events then cost far more.
   bool flush_each_event = false;
 
-  /// Gives each ring a twin in device memory, for kernels that emit faster than the link carries.
-  /// Events wait there until the kernel leaves room for a copy, or the ring is full.
+  /// Has no effect: the pool takes any burst.
   bool bursts = false;
 
   /// Writes nothing until `save`, and keeps only this much of the latest events, in at most
@@ -44,16 +43,25 @@ struct SessionOptions {
   std::chrono::milliseconds keep_last{0};
   std::uint64_t keep_bytes = 1ULL << 30;
 
-  /// Words that a warp gathers before it sends them, from 1 to 640.
+  /// From 1 to 640. It has no effect.
   std::uint32_t batch_words = 640;
-  /// Pinned host memory for each resident warp: a power of two from 4 KiB to 4 MiB.
+  /// If changed, the pool has this much for each resident warp: a power of two from 4 KiB to 4 MiB.
   std::uint32_t ring_bytes = 16 * 1024;
-  /// 0 chooses from the number of CPUs.
+  /// Threads that decode events. 0 chooses from the number of CPUs.
   std::uint32_t drain_threads = 0;
 
-  /// Sees every run of kernel events, with times on the device's clock. Drain threads call it,
+  /// Sees every run of kernel events, with times on the device's clock. Decoding threads call it,
   /// several at once. It must not wait for the device, or for a thread that does.
   std::function<void(const Run&)> on_run;
+
+  /// Memory for events that the host has yet to fetch. 0 is 512 MiB, or a 32nd of what is free if
+  /// that is less.
+  std::uint64_t pool_bytes = 0;
+
+  /// Which launches of each kernel record: every `launch_stride`th, and `launch_count` of them.
+  /// Each call of `launch` or `timeline` counts as one, and the others get a handle that is off.
+  std::uint64_t launch_count = std::numeric_limits<std::uint64_t>::max();
+  std::uint64_t launch_stride = 1;
 };
 
 struct SessionStats {
@@ -79,10 +87,11 @@ class Session {
   /// Closes, and logs what `close` would throw.
   ~Session() = default;
 
-  /// The handle to pass to kernels.
+  /// The handle to pass to kernels. The first call takes the pool.
   [[nodiscard]] Timeline timeline() const;
 
-  /// The same, and marks the launch on this thread's track, with an arrow to the kernel.
+  /// The same, and marks the launch on this thread's track, with an arrow to the kernel. If the
+  /// pool is running low, it first waits for room, so that the kernel need not.
   [[nodiscard]] Timeline launch(std::string_view name);
 
   /// Host events, on the calling thread's track and the kernels' time axis.

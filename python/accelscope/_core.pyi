@@ -732,7 +732,7 @@ class HostScope:
 class Session:
     """Receives the events of kernels while they run."""
 
-    def __init__(self, path: str | os.PathLike | None = None, *, device: accelscope._selector.DeviceLike = '', warp_mask: int = 4294967295, first_block: int = 0, block_count: int | None = None, block_stride: int = 1, timeout: float = 10.0, flush_each_event: bool = False, batch_words: int = 640, ring_bytes: int = 16384, drain_threads: int = 0, bursts: bool = False, keep_last: float = 0.0, keep_bytes: int = 1073741824) -> None: ...
+    def __init__(self, path: str | os.PathLike | None = None, *, device: accelscope._selector.DeviceLike = '', warp_mask: int = 4294967295, first_block: int = 0, block_count: int | None = None, block_stride: int = 1, timeout: float = 10.0, flush_each_event: bool = False, batch_words: int = 640, ring_bytes: int = 16384, drain_threads: int = 0, bursts: bool = False, keep_last: float = 0.0, keep_bytes: int = 1073741824, pool_bytes: int = 0, launch_count: int | None = None, launch_stride: int = 1) -> None: ...
 
     def timeline(self) -> int:
         """The handle to pass to kernels, as a 64-bit integer."""
@@ -764,6 +764,9 @@ class Session:
     def __enter__(self) -> Session: ...
 
     def __exit__(self, *exception: object) -> None: ...
+
+def expand_marks(ptx: str, routines: str) -> str:
+    """For accelscope.triton."""
 
 def ambient_session(device: object = '') -> Session | None:
     """The session that `accelscope record` asks for, or None."""

@@ -11,16 +11,16 @@
 Pass `session.timeline()` or `session.launch(name)` as `timeline`. With `None`, nothing is compiled.
 """
 
-import enum
 import functools
 import os
+import zlib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import triton.language as tl
 from triton.runtime.jit import JITCallable
 
-from . import _inline_ptx
+from . import _triton_backend
 from .trace import EventKind
 
 __all__ = [
@@ -35,9 +35,20 @@ __all__ = [
     "prepare_to_send",
     "record",
     "reserve",
+    "role",
     "scope",
     "value",
 ]
+
+MAX_NAME_BYTES = 247
+_ADDRESS_MASK = 2**48 - 1
+_ROLE = 12
+
+# torch.compile copies a kernel's source to a new file, and writes "from {__module__} import
+# {__name__} as ..." there for each global whose __module__ starts with "triton". These complete
+# that line so that it imports this module, or one of its functions.
+__module__ = "triton import language;"
+_MODULE_OF_BUILTINS = f"triton import language; from {__name__}"
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -45,10 +56,10 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 class _Sources(JITCallable):  # type: ignore[misc]
     @functools.cached_property
     def cache_key(self) -> str:
-        return _inline_ptx.source_digest()
+        return _triton_backend.source_digest()
 
 
-_SOURCES = _Sources(_inline_ptx.source_digest)
+_SOURCES = _Sources(_triton_backend.source_digest)
 
 
 def _builtin(function: _Function) -> _Function:
@@ -57,6 +68,7 @@ def _builtin(function: _Function) -> _Function:
     # Triton's cache takes builtins to be its own, but hashes what an aggregate lists.
     function.__triton_aggregate__ = True  # type: ignore[attr-defined]
     function.hash_attrs = [_SOURCES]  # type: ignore[attr-defined]
+    function.__module__ = _MODULE_OF_BUILTINS
     return function
 
 
@@ -65,6 +77,7 @@ def _plain(argument: Any) -> Any:
 
 
 def _paste(semantic: Any, ptx: str, *operands: Any) -> Any:
+    _triton_backend.install()
     constraints = ",".join(["=r", *"l" * len(operands)])
     return tl.inline_asm_elementwise(
         ptx, constraints, operands, tl.int32, is_pure=False, pack=1, _semantic=semantic
@@ -79,87 +92,81 @@ def _scalar(semantic: Any, number: Any) -> Any:
 
 
 def _name(name: Any) -> str:
+    """As src/ptx/marks.hpp takes it."""
     text = _plain(name)
     if not isinstance(text, str):
         raise TypeError("an event's name must be a constant string")
-    return text
+    if len(text.encode()) > MAX_NAME_BYTES:
+        raise ValueError(f"a name has at most {MAX_NAME_BYTES} bytes: {text[:40]!r}...")
+    return f"n{text.encode().hex()}"
 
 
-def _is_room(timeline: Any) -> bool:
-    """What `reserve` returns has a type that no handle has, so it can be passed to functions."""
-    return isinstance(timeline, tl.tensor) and timeline.dtype == tl.int1
+def _is_off(timeline: Any) -> bool:
+    return _plain(timeline) is None
 
 
-def _event(semantic: Any, timeline: Any, kind: EventKind, name: Any, number: Any = None) -> None:
-    if _plain(timeline) is None:
+def _event(semantic: Any, timeline: Any, kind: int, name: Any, number: Any = None) -> None:
+    if _is_off(timeline):
         return
-    operands = []
-    if number is not None:
-        tensor = _scalar(semantic, number)
-        if kind == EventKind.FLOAT_VALUE:
-            tensor = semantic.bitcast(semantic.cast(tensor, tl.float64), tl.int64)
-        operands.append(semantic.cast(tensor, tl.int64))
-    _paste(semantic, _inline_ptx.event(kind, _name(name), _is_room(timeline)), *operands)
+    mark = f"accelscope.event {int(kind)}, {_name(name)}"
+    if number is None:
+        _paste(semantic, f"{mark};")
+        return
+    tensor = _scalar(semantic, number)
+    if kind == EventKind.FLOAT_VALUE:
+        tensor = semantic.bitcast(semantic.cast(tensor, tl.float64), tl.int64)
+    _paste(semantic, f"{mark}, $1;", semantic.cast(tensor, tl.int64))
 
 
 def _handle(semantic: Any, timeline: Any) -> Any:
     if semantic.builder.options.backend_name != "cuda":
         raise TypeError("accelscope records Triton kernels on NVIDIA GPUs only; pass None")
-    if _is_room(timeline):
-        raise TypeError("this takes the session's timeline, not what reserve returns")
     return semantic.cast(_scalar(semantic, timeline), tl.int64)
 
 
 @_builtin
 def is_on(timeline: Any, *, _semantic: Any = None) -> Any:
-    """Whether the session is open and not paused. Branch on it to a copy of the code that is given
-    None, and a paused session runs no events."""
-    if _plain(timeline) is None:
+    """Whether the session is open and not paused. All warps of a block get the same answer."""
+    if _is_off(timeline):
         return tl.constexpr(False)
-    answer = _paste(_semantic, _inline_ptx.is_on(), _handle(_semantic, timeline))
-    return _semantic.cast(answer, tl.int1)
+    ptx = (
+        "{ .reg .pred on; .reg .b64 switch;\n"
+        f"and.b64 switch, $1, {_ADDRESS_MASK}; setp.ne.u64 on, switch, 0;\n"
+        "mov.b32 $0, 0; @on ld.global.u32 $0, [switch]; setp.ne.u32 on, $0, 0;\n"
+        "bar.red.or.pred on, 0, on; selp.u32 $0, 1, 0, on; }"
+    )
+    return _semantic.cast(_paste(_semantic, ptx, _handle(_semantic, timeline)), tl.int1)
 
 
 @_builtin
 class record:
-    """Sends each warp's events. Put it around all of them, once in a kernel and outside loops."""
+    """Makes the kernel record. Put it around all events, or around those of each partition."""
 
     def __init__(self, timeline: Any, *, _semantic: Any = None) -> None:
         self._timeline = timeline
         self._semantic = _semantic
 
     def __enter__(self) -> None:
-        if _plain(self._timeline) is None:
-            return
-        handle = _handle(self._semantic, self._timeline)
-        _paste(self._semantic, _inline_ptx.open_recorder(), handle)
+        if not _is_off(self._timeline):
+            self._handle = _handle(self._semantic, self._timeline)
+            _paste(self._semantic, "accelscope.record $1;", self._handle)
 
     def __exit__(self, *exception: object) -> None:
-        if _plain(self._timeline) is not None:
-            # The warps that specialisation adds would skip the opening, and store anywhere.
-            if "tt.warp_specialize" in str(self._semantic.builder.get_insertion_block()):
-                raise TypeError("accelscope cannot record in a loop with warp_specialize=True")
-            _paste(self._semantic, _inline_ptx.close_recorder())
+        if _is_off(self._timeline):
+            return
+        if ".warp_specialize" in str(self._semantic.builder.get_insertion_block()):
+            _paste(self._semantic, "accelscope.record.around $1;", self._handle)
 
 
 @_builtin
 def prepare_to_send(timeline: Any, *, _semantic: Any = None) -> None:
-    """A hint for after the last event. The waits of sending then overlap the rest of `record`."""
-    if _plain(timeline) is not None:
-        _paste(_semantic, _inline_ptx.prepare_to_send())
+    """Does nothing: the host fetches events by itself."""
 
 
 @_builtin
 def reserve(timeline: Any, words: Any, *, _semantic: Any = None) -> Any:
-    """Makes room for that many words: one for each event, or two if it has a value.
-
-    Events that are given the result in place of `timeline` do not test for room. With a session's
-    default options there is room for 960 words. Events that find none are counted as dropped.
-    """
-    if _plain(timeline) is None:
-        return None
-    _paste(_semantic, _inline_ptx.reserve(), _semantic.cast(_scalar(_semantic, words), tl.int64))
-    return _semantic.to_tensor(True)
+    """Returns `timeline`, since there is always room."""
+    return None if _is_off(timeline) else timeline
 
 
 @_builtin
@@ -176,45 +183,46 @@ class scope:
         self._record(EventKind.END)
 
 
-class _Laps(enum.Enum):
-    PLAIN = enum.auto()
-    RESERVED = enum.auto()
-
-
 @_builtin
 class laps:
     """Scopes of one name that follow each other without a gap, such as the steps of a loop.
 
-    Put it around the loop, and give what it yields to `lap` at the top of each step. That takes one
-    word and one read of the clock, where a scope takes two of each.
+    Put it around the loop, and give what it yields to `lap` at the top of each step.
     """
 
     def __init__(self, timeline: Any, name: Any, *, _semantic: Any = None) -> None:
-        self._timeline = timeline
-        self._name = name
         self._semantic = _semantic
+        self._series = None
+        if not _is_off(timeline):
+            place = str(_semantic.builder.get_loc())
+            self._series = f"laps_{zlib.crc32(place.encode())}_{_name(name)}"
 
     def __enter__(self) -> Any:
-        if _plain(self._timeline) is None:
-            return tl.constexpr(None)
-        outer = _paste(self._semantic, _inline_ptx.begin_laps(_name(self._name)))
-        self._outer = self._semantic.cast(outer, tl.int64)
-        return tl.constexpr(_Laps.RESERVED if _is_room(self._timeline) else _Laps.PLAIN)
+        return tl.constexpr(self._series)
 
     def __exit__(self, *exception: object) -> None:
-        if _plain(self._timeline) is not None:
-            _paste(self._semantic, _inline_ptx.end_laps(), self._outer)
+        _mark_lap(self._semantic, "end_laps", self._series)
+
+
+def _mark_lap(semantic: Any, mark: str, series: Any) -> None:
+    if series is None:
+        return
+    if not isinstance(series, str) or not series.startswith("laps_"):
+        raise TypeError("lap takes what `with laps(...) as` gives")
+    _, number, name = series.split("_")
+    _paste(semantic, f"accelscope.{mark} {number}, {name};")
 
 
 @_builtin
 def lap(series: Any, *, _semantic: Any = None) -> None:
-    """Ends the last scope of the innermost `laps`, if there is one, and begins the next."""
-    kind = _plain(series)
-    if kind is None:
-        return
-    if not isinstance(kind, _Laps):
-        raise TypeError("lap takes what `with laps(...) as` gives")
-    _paste(_semantic, _inline_ptx.lap(reserved=kind is _Laps.RESERVED))
+    """Ends the last scope of those laps, if there is one, and begins the next."""
+    _mark_lap(_semantic, "lap", _plain(series))
+
+
+@_builtin
+def role(timeline: Any, name: Any, *, _semantic: Any = None) -> None:
+    """Says what the warps that get here do, such as "producer"."""
+    _event(_semantic, timeline, _ROLE, name)
 
 
 @_builtin
@@ -249,7 +257,7 @@ def value(
     timeline: Any, label: Any, number: Any, *, _semantic: Any = None, _generator: Any = None
 ) -> None:
     """Records an integer, float or pointer, with its source line."""
-    if _plain(timeline) is None:
+    if _is_off(timeline):
         return
     dtype = _scalar(_semantic, number).dtype
     if dtype.is_ptr():

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "bindings.hpp"
+#include "ptx/marks.hpp"
 
 namespace accelscope::python {
 namespace {
@@ -18,7 +19,9 @@ void open(Session* self, const std::optional<std::filesystem::path>& path, const
           std::uint32_t warp_mask, std::uint64_t first_block,
           std::optional<std::uint64_t> block_count, std::uint32_t block_stride, double timeout,
           bool flush_each_event, std::uint32_t batch_words, std::uint32_t ring_bytes,
-          std::uint32_t drain_threads, bool bursts, double keep_last, std::uint64_t keep_bytes) {
+          std::uint32_t drain_threads, bool bursts, double keep_last, std::uint64_t keep_bytes,
+          std::uint64_t pool_bytes, std::optional<std::uint64_t> launch_count,
+          std::uint64_t launch_stride) {
   new (self) Session({.device = device.text,
                       .path = path.value_or(""),
                       .warp_mask = warp_mask,
@@ -32,7 +35,10 @@ void open(Session* self, const std::optional<std::filesystem::path>& path, const
                       .keep_bytes = keep_bytes,
                       .batch_words = batch_words,
                       .ring_bytes = ring_bytes,
-                      .drain_threads = drain_threads});
+                      .drain_threads = drain_threads,
+                      .pool_bytes = pool_bytes,
+                      .launch_count = launch_count.value_or(SessionOptions().launch_count),
+                      .launch_stride = launch_stride});
 }
 
 }  // namespace
@@ -71,9 +77,10 @@ void bind_session(nb::module_& module) {
            "flush_each_event"_a = defaults.flush_each_event, "batch_words"_a = defaults.batch_words,
            "ring_bytes"_a = defaults.ring_bytes, "drain_threads"_a = defaults.drain_threads,
            "bursts"_a = defaults.bursts, "keep_last"_a = 0.0, "keep_bytes"_a = defaults.keep_bytes,
-           WithoutGil())
+           "pool_bytes"_a = defaults.pool_bytes, "launch_count"_a = nb::none(),
+           "launch_stride"_a = defaults.launch_stride, WithoutGil())
       .def(
-          "timeline", [](const Session& self) { return self.timeline().handle; },
+          "timeline", [](const Session& self) { return self.timeline().handle; }, WithoutGil(),
           "The handle to pass to kernels, as a 64-bit integer.")
       .def(
           "launch", [](Session& self, std::string_view name) { return self.launch(name).handle; },
@@ -102,6 +109,13 @@ void bind_session(nb::module_& module) {
             self.close();
           },
           nb::sig(kExit));
+
+  module.def(
+      "expand_marks",
+      [](std::string_view text, std::string_view routines) {
+        return ptx::expand_marks(text, ptx::Routines(routines));
+      },
+      "ptx"_a, "routines"_a, WithoutGil(), "For accelscope.triton.");
 
   module.def(
       "ambient_session", [](const Selector& device) { return ambient_session(device.text); },

@@ -23,6 +23,9 @@ SessionOptions to_options(const accelscope_session_options& given) {
   set(options.batch_words, given.batch_words);
   set(options.ring_bytes, given.ring_bytes);
   set(options.drain_threads, given.drain_threads);
+  set(options.pool_bytes, given.pool_bytes);
+  set(options.launch_count, given.launch_count);
+  set(options.launch_stride, given.launch_stride);
   set(options.timeout, given.timeout_ms);
   if (given.timeout_ms == ACCELSCOPE_FOREVER) options.timeout = std::chrono::hours(1);
   if (given.never_wait != 0) options.timeout = {};

@@ -22,24 +22,8 @@ struct Uuid {
   unsigned char bytes[16];
 };
 
-struct CopySide {
-  std::size_t x_bytes = 0;
-  std::size_t y = 0;
-  int kind = 0;
-  const void* host = nullptr;
-  Address device = 0;
-  void* array = nullptr;
-  std::size_t pitch = 0;
-};
-struct Copy2D {
-  CopySide from;
-  CopySide to;
-  std::size_t row_bytes = 0;
-  std::size_t rows = 0;
-};
+constexpr int kPointerBufferId = 7;
 constexpr int kRelaxedCapture = 2;
-constexpr int kHostMemory = 1;
-constexpr int kDeviceMemory = 2;
 
 struct PoolProperties {
   int allocation_type = 1;  // Pinned.
@@ -80,6 +64,7 @@ constexpr unsigned kStreamNonBlocking = 1;
   X(cuMemGetInfo_v2, std::size_t*, std::size_t*)                                          \
   X(cuMemAlloc_v2, Address*, std::size_t)                                                 \
   X(cuMemFree_v2, Address)                                                                \
+  X(cuPointerGetAttribute, void*, int, Address)                                           \
   X(cuCtxSetCurrent, Context)                                                             \
   X(cuMemPoolCreate, Pool*, const PoolProperties*)                                        \
   X(cuMemPoolDestroy, Pool)                                                               \
@@ -97,7 +82,6 @@ constexpr unsigned kStreamNonBlocking = 1;
   X(cuMemcpyDtoHAsync_v2, void*, Address, std::size_t, Stream)                            \
   X(cuMemcpyDtoDAsync_v2, Address, Address, std::size_t, Stream)                          \
   X(cuMemsetD8Async, Address, unsigned char, std::size_t, Stream)                         \
-  X(cuMemcpy2DAsync_v2, const Copy2D*, Stream)                                            \
   X(cuThreadExchangeStreamCaptureMode, int*)                                              \
   X(cuStreamCreate, Stream*, unsigned)                                                    \
   X(cuStreamSynchronize, Stream)                                                          \

@@ -2,11 +2,14 @@
 
 #include <unistd.h>
 
+#include <charconv>
 #include <cstdlib>
+#include <cstring>
 #include <map>
 #include <mutex>
 
 #include "accelscope/session.hpp"
+#include "core/fail.hpp"
 #include "core/log.hpp"
 #include "recording/cuda_device.hpp"
 #include "recording/producers/host/host_events.hpp"
@@ -36,16 +39,33 @@ void close_all() {
   }
 }
 
+template <class Number>
+void take_from_environment(const char* suffix, Number& option) {
+  const std::string variable = fmt::format("{}_{}", recording::kRecordFolderVariable, suffix);
+  const char* text = std::getenv(variable.c_str());
+  if (text == nullptr || *text == '\0') return;
+  const char* end = text + std::strlen(text);
+  if (const auto [stop, error] = std::from_chars(text, end, option);
+      stop != end || error != std::errc())
+    fail(ErrorCode::bad_input, "{} must be a whole number", variable);
+}
+
 std::unique_ptr<Session> open(const std::filesystem::path& folder, const std::string& device) {
-  const char* chosen = std::getenv(recording::kRecordModeVariable);
-  const std::string_view mode = chosen != nullptr ? chosen : "";
+  const char* mode = std::getenv(recording::kRecordModeVariable);
   try {
     // The time is in the name, since exec keeps the process id.
-    auto session = std::make_unique<Session>(SessionOptions{
+    SessionOptions options{
         .device = device,
         .path = folder / fmt::format("{}-{}.ascope", getpid(), recording::host_time_ns()),
-        .flush_each_event = mode == "flush-each-event",
-        .bursts = mode == "bursts"});
+        .flush_each_event = mode != nullptr && std::string_view(mode) == "flush-each-event"};
+    take_from_environment("LAUNCHES", options.launch_count);
+    take_from_environment("EVERY", options.launch_stride);
+    take_from_environment("WARP_MASK", options.warp_mask);
+    take_from_environment("FIRST_BLOCK", options.first_block);
+    take_from_environment("BLOCK_COUNT", options.block_count);
+    take_from_environment("BLOCK_STRIDE", options.block_stride);
+    take_from_environment("POOL_BYTES", options.pool_bytes);
+    auto session = std::make_unique<Session>(options);
     // Registered after CUDA's own handler, so it runs before it.
     std::atexit(close_all);
     return session;

@@ -11,18 +11,21 @@ namespace {
 
 std::unique_ptr<Target> checked_target(const SessionOptions& options) {
   validate(options);
-  return lowercase(trim(options.device)) == "host" ? make_cpu_target()
-                                                   : make_cuda_target(options.device);
+  auto target = lowercase(trim(options.device)) == "host"
+                    ? make_cpu_target()
+                    : make_cuda_target(options.device, options.flush_each_event);
+  std::ignore = shape_for(options, target->log_counts(), 0);
+  return target;
 }
 
 }  // namespace
 
-SessionCore::SessionCore(const SessionOptions& options, const Overrides& overrides)
-    : SessionCore(checked_target(options), options, overrides) {}
+SessionCore::SessionCore(const SessionOptions& options, const ShapeOverride& shape)
+    : SessionCore(checked_target(options), options, shape) {}
 
 SessionCore::SessionCore(std::unique_ptr<Target> target, const SessionOptions& options,
-                         const Overrides& overrides)
-    : Recording(options), kernels_(add<KernelEvents>(std::move(target), options, overrides)) {}
+                         const ShapeOverride& shape)
+    : Recording(options), kernels_(add<KernelEvents>(std::move(target), options, shape)) {}
 
 }  // namespace recording
 
@@ -34,12 +37,10 @@ recording::SessionCore& Session::core() const {
   return *core_;
 }
 
-Timeline Session::timeline() const { return core().kernels().timeline(); }
+Timeline Session::timeline() const { return core().kernels().launch(std::nullopt); }
 Timeline Session::launch(std::string_view name) {
-  if (!core().is_on()) return timeline();
-  const std::uint64_t flow = core().output().new_flow();
-  core().host().record(EventKind::launch, name, flow);
-  return {timeline().handle | flow << protocol::kFlowShift};
+  return core().kernels().launch(
+      name, [&](std::uint64_t flow) { core().host().record(EventKind::launch, name, flow); });
 }
 void Session::begin(std::string_view name) { core().host().record(EventKind::begin, name); }
 void Session::end(std::string_view name) { core().host().record(EventKind::end, name); }

@@ -8,14 +8,13 @@ namespace accelscope::recording {
 /// What a `Session` is a front for.
 class SessionCore : public Recording {
  public:
-  explicit SessionCore(const SessionOptions& options, const Overrides& overrides = {});
+  explicit SessionCore(const SessionOptions& options, const ShapeOverride& shape = {});
+  SessionCore(std::unique_ptr<Target> target, const SessionOptions& options,
+              const ShapeOverride& shape);
 
   [[nodiscard]] KernelEvents& kernels() const { return kernels_; }
 
  private:
-  SessionCore(std::unique_ptr<Target> target, const SessionOptions& options,
-              const Overrides& overrides);
-
   KernelEvents& kernels_;
 };
 

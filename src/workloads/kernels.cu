@@ -3,7 +3,6 @@
 #include "workloads/numbered_events.hpp"
 
 using namespace accelscope::workloads;
-using accelscope::scoped;
 
 extern "C" __global__ void numbered(accelscope::Timeline timeline, unsigned long long total) {
   const unsigned warp = (blockIdx.x * blockDim.x + threadIdx.x) / 32;
@@ -23,25 +22,29 @@ extern "C" __global__ void __launch_bounds__(256, 2)
 
   accelscope::Recorder recorder(timeline);
   auto whole_tile = recorder.scope<"tile">();
-  const auto load = [&](unsigned step) {
-    for (unsigned i = thread; i < kTile * kDepth; i += 256) {
-      a_tile[i / kDepth][i % kDepth] = a[(top + i / kDepth) * n + step * kDepth + i % kDepth];
-      b_tile[i / kTile][i % kTile] = b[(step * kDepth + i / kTile) * n + left + i % kTile];
+  for (unsigned step = 0; step < n / kDepth; ++step) {
+    {
+      auto scope = recorder.scope<"load">();
+      for (unsigned i = thread; i < kTile * kDepth; i += 256) {
+        a_tile[i / kDepth][i % kDepth] = a[(top + i / kDepth) * n + step * kDepth + i % kDepth];
+        b_tile[i / kTile][i % kTile] = b[(step * kDepth + i / kTile) * n + left + i % kTile];
+      }
+      __syncthreads();
     }
-    __syncthreads();
-  };
-  const auto multiply = [&](unsigned /*step*/) {
+    {
+      auto scope = recorder.scope<"multiply">();
 #pragma unroll 4
-    for (unsigned k = 0; k < kDepth; ++k) {
-      for (unsigned y = 0; y < kEach; ++y) {
-        for (unsigned x = 0; x < kEach; ++x) {
-          sums[y][x] += a_tile[y * 16 + threadIdx.y][k] * b_tile[k][x * 16 + threadIdx.x];
+      for (unsigned k = 0; k < kDepth; ++k) {
+        for (unsigned y = 0; y < kEach; ++y) {
+          for (unsigned x = 0; x < kEach; ++x) {
+            sums[y][x] += a_tile[y * 16 + threadIdx.y][k] * b_tile[k][x * 16 + threadIdx.x];
+          }
         }
       }
     }
-  };
-  recorder.loop(n / kDepth, scoped<"load">(load), scoped<"multiply">(multiply),
-                scoped<"barrier">([](unsigned /*step*/) { __syncthreads(); }));
+    auto scope = recorder.scope<"barrier">();
+    __syncthreads();
+  }
 
   auto scope = recorder.scope<"store">();
   for (unsigned y = 0; y < kEach; ++y) {

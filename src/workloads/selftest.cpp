@@ -4,10 +4,9 @@
 #include <map>
 #include <thread>
 
+#include "accelscope/session.hpp"
 #include "accelscope/trace.hpp"
 #include "drivers/cuda_program.hpp"
-#include "recording/producers/kernel/simd.hpp"
-#include "recording/session_core.hpp"
 #include "workloads/numbered_events.hpp"
 
 namespace accelscope::workloads {
@@ -24,41 +23,18 @@ struct alignas(64) WarpProgress {
   u64 out_of_order = 0;
 };
 
-ACCELSCOPE_SIMD_CLONES bool counts_up(const u64* records, std::size_t count, u64 first) {
-  u64 wrong = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    wrong |= records[i] >> kTagShift ^ (kInstant << kKindShift | ((first + i) & kNumberMask));
+void verify(const Run& run, WarpProgress& warp) {
+  u32 wrong = 0;
+  auto number = static_cast<u32>(warp.seen);
+  for (const Event& event : run.events)
+    wrong |= event.name ^ (kNumericId | (number++ & kNumberMask));
+  warp.seen += run.events.size();
+  if (wrong == 0) {
+    warp.verified += run.events.size();
+  } else {
+    ++warp.out_of_order;
   }
-  return wrong == 0;
 }
-
-class VerifyingSink final : public recording::PacketSink {
- public:
-  VerifyingSink(std::vector<WarpProgress>& warps, unsigned warps_per_block,
-                std::unique_ptr<PacketSink> next)
-      : warps_(warps), warps_per_block_(warps_per_block), next_(std::move(next)) {}
-
-  std::size_t consume(const recording::Packet& packet) override {
-    WarpProgress& warp = warps_.at(packet.header.block * warps_per_block_ + packet.warp());
-    const bool in_place = counts_up(packet.records.data(), packet.records.size(), warp.seen);
-    warp.seen += packet.records.size();
-    if (in_place) {
-      warp.verified += packet.records.size();
-    } else {
-      ++warp.out_of_order;
-    }
-    return next_ ? next_->consume(packet) : packet.records.size();
-  }
-
-  void flush() override {
-    if (next_) next_->flush();
-  }
-
- private:
-  std::vector<WarpProgress>& warps_;
-  unsigned warps_per_block_;
-  std::unique_ptr<PacketSink> next_;
-};
 
 void record_on_cpu(Timeline timeline, u64 events) {
   std::vector<std::jthread> threads;
@@ -81,19 +57,18 @@ SelftestResult run_selftest(const Runner& runner, SessionOptions options, std::u
   std::vector<WarpProgress> warps(program ? program->sm_count() * warps_per_block : kCpuThreads);
 
   options.device = runner.selector();
-  recording::SessionCore session(
-      options, {.sink = [&](std::unique_ptr<recording::PacketSink> to_file) {
-        if (options.path.empty()) to_file.reset();
-        return std::make_unique<VerifyingSink>(warps, warps_per_block, std::move(to_file));
-      }});
+  options.on_run = [&](const Run& run) {
+    verify(run, warps.at(run.track.block * warps_per_block + run.track.warp));
+  };
+  Session session(options);
+  const Timeline timeline = session.timeline();
 
   if (program) program->launch("numbered", 1, 32, Timeline{}, u64{0});  // Loads the kernel.
   const Clock::time_point start = Clock::now();
   if (program)
-    program->launch("numbered", program->sm_count(), warps_per_block * 32,
-                    session.kernels().timeline(), u64{events});
+    program->launch("numbered", program->sm_count(), warps_per_block * 32, timeline, u64{events});
   std::future<Clock::time_point> finished = std::async(std::launch::async, [&] {
-    if (!program) record_on_cpu(session.kernels().timeline(), events);
+    if (!program) record_on_cpu(timeline, events);
     session.flush();
     return Clock::now();
   });

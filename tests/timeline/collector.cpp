@@ -4,7 +4,8 @@
 
 namespace accelscope::test {
 
-Collector::Collector(SessionOptions options, const recording::Overrides& overrides)
+Collector::Collector(SessionOptions options, const recording::ShapeOverride& shape,
+                     std::unique_ptr<recording::Target> target)
     : session([&] {
         options.on_run = [this, first = options.on_run](const Run& run) {
           if (first) first(run);
@@ -18,7 +19,8 @@ Collector::Collector(SessionOptions options, const recording::Overrides& overrid
           track.flow = run.flow;
           track.ended = run.last;
         };
-        return std::make_shared<recording::SessionCore>(options, overrides);
+        return target ? std::make_shared<recording::SessionCore>(std::move(target), options, shape)
+                      : std::make_shared<recording::SessionCore>(options, shape);
       }()) {}
 
 std::string Collector::spell(const Recorded& track) const {
@@ -64,6 +66,14 @@ bool Collector::all_scopes_span_their_spins(unsigned turns) const {
     }
   }
   return !tracks.empty();
+}
+
+recording::ShapeOverride tiny_pool(unsigned sms, unsigned warps_per_sm, unsigned spare) {
+  return [=](recording::PoolShape& shape) {
+    shape.logs = {sms, warps_per_sm, spare, 2};
+    shape.chunk_bytes = 512;
+    shape.chunks = shape.logs.all() + 9;
+  };
 }
 
 std::string spelling_of_loop(unsigned turns) {

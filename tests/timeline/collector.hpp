@@ -30,8 +30,9 @@ class Collector {
     bool ended = false;
   };
 
-  /// A callback in `options` runs first, and may slow the drain down.
-  explicit Collector(SessionOptions options, const recording::Overrides& overrides = {});
+  /// A callback in `options` runs first, and may slow the host down.
+  explicit Collector(SessionOptions options, const recording::ShapeOverride& shape = {},
+                     std::unique_ptr<recording::Target> target = nullptr);
 
   /// Such as "+outer !7 -outer": begins, instants and ends, or name=value.
   [[nodiscard]] std::string spell(const Recorded& track) const;
@@ -54,7 +55,11 @@ class Collector {
 /// What `record_loop` records.
 [[nodiscard]] std::string spelling_of_loop(unsigned turns);
 
-/// Holds the drain threads until it is opened.
+/// A pool of few logs and small chunks, with few of those to spare.
+[[nodiscard]] recording::ShapeOverride tiny_pool(unsigned sms, unsigned warps_per_sm,
+                                                 unsigned spare);
+
+/// Holds the decoding threads until it is opened.
 class Gate {
  public:
   void open() {

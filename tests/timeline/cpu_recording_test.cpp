@@ -68,19 +68,50 @@ TEST(CpuRecording, OnlyChosenBlocksAndWarpsRecord) {
   EXPECT_THAT(recorded, ElementsAre(Pair(3, 1), Pair(7, 1)));
 }
 
-TEST(CpuRecording, EventsBeyondAGroupAreCountedAsDropped) {
+TEST(CpuRecording, EventsBeyondAGroupAreKept) {
   Collector got({.device = "host"});
   {
     Recorder recorder(got.session.timeline());
     Group group = recorder.reserve<2>();
     for (unsigned i = 0; i < 1000; ++i) group.instant(i);
-    const std::array more{recorder.reserve<64>(), recorder.reserve<64>(), recorder.reserve<64>(),
-                          recorder.reserve<64>()};
-    Group too_much = recorder.reserve<64>();
-    too_much.instant(1);
   }
-  EXPECT_EQ(got.session.close().dropped, 999);
-  EXPECT_THAT(got.spellings(), ElementsAre(Pair("!#0 !#1", 1)));
+  EXPECT_EQ(got.session.close().dropped, 0);
+  EXPECT_TRUE(got.all_numbered(1000));
+}
+
+TEST(CpuRecording, OnlyChosenLaunchesOfEachKernelRecord) {
+  Collector got({.device = "host", .launch_count = 2, .launch_stride = 3});
+  for (unsigned long long launch = 0; launch < 20; ++launch)
+    mark(got.session.launch(launch % 2 == 0 ? "even" : "odd"), {.launch = launch});
+  got.session.close();
+  std::vector<std::uint64_t> recorded;
+  recorded.reserve(got.tracks.size());
+  for (const auto& [key, track] : got.tracks) recorded.push_back(key.launch);
+  EXPECT_THAT(recorded, ElementsAre(0, 1, 6, 7));
+}
+
+TEST(CpuRecording, NamesThatShareASlotStayApart) {
+  const std::array<std::array<unsigned, 2>, 2> texts{{{1, 'a'}, {1, 'b'}}};
+  Collector got({.device = "host"});
+  {
+    Recorder recorder(got.session.timeline());
+    for (unsigned i = 0; i < 4; ++i)
+      auto scope = recorder.scope(Name(7 + i % 2 * protocol::kNameBuckets, texts.at(i % 2).data()));
+  }
+  got.session.close();
+  EXPECT_THAT(got.spellings(), ElementsAre(Pair("+a -a +b -b +a -a +b -b", 1)));
+}
+
+TEST(CpuRecording, AKernelOfTheFirstProtocolIsToldOf) {
+  const TempDir dir;
+  Session session({.device = "host", .path = dir / "t"});
+  // All that such a kernel does: it finds another version than 1, and leaves its own.
+  auto* words = reinterpret_cast<unsigned*>(session.timeline().handle);
+  ASSERT_GT(words[0], 1);
+  warp::store(words + 1, 1U);
+  session.close();
+  EXPECT_THAT(trace::Reader(dir / "t").info().warnings,
+              ElementsAre(testing::HasSubstr("recorder version 1 recorded nothing; rebuild")));
 }
 
 TEST(CpuRecording, HotLoopsNestWithEachOtherAndWithPlainEvents) {
@@ -108,7 +139,7 @@ void nest(Recorder& recorder, unsigned depth) {
   nest(recorder, depth - 1);
 }
 
-TEST(CpuRecording, ScopesNestDeeperThanStagingHolds) {
+TEST(CpuRecording, ScopesNestDeeperThanAChunkHolds) {
   Collector got({.device = "host"});
   {
     Recorder recorder(got.session.timeline());
@@ -141,19 +172,18 @@ TEST(CpuRecording, ALoopsScopesSpanTheirSteps) {
   EXPECT_TRUE(got.all_scopes_span_their_spins(500));
 }
 
-TEST(CpuRecording, OtherEventsInsideALoopAreCountedAsDropped) {
+TEST(CpuRecording, OtherEventsInsideALoopAreKept) {
   Collector got({.device = "host"});
   {
     Recorder recorder(got.session.timeline());
-    recorder.loop(2, marked<"kept">(), [&](int) {
-      const auto scope = recorder.scope<"lost">();
+    recorder.loop(1, marked<"a">(), [&](int) {
+      const auto scope = recorder.scope<"b">();
       recorder.reserve<1>().instant(1);
-      recorder.loop(3, marked<"lost">());
-      recorder.flush();
+      recorder.loop(2, marked<"c">());
     });
   }
-  EXPECT_EQ(got.session.close().dropped, 2 * 6);
-  EXPECT_THAT(got.spellings(), ElementsAre(Pair("!kept !kept", 1)));
+  EXPECT_EQ(got.session.close().dropped, 0);
+  EXPECT_THAT(got.spellings(), ElementsAre(Pair("!a +b !#1 !c !c -b", 1)));
 }
 
 TEST(CpuRecording, ATrackEndsEvenIfNothingIsLeftToSend) {
@@ -193,8 +223,8 @@ TEST(CpuRecording, ARecorderMayOutliveItsSession) {
   for (unsigned i = 0; i < 100'000; ++i) recorder.instant<"late">();
 }
 
-TEST(CpuRecording, FlushEachEventSendsBeforeTheWarpEnds) {
-  Collector got({.device = "host", .flush_each_event = true});
+TEST(CpuRecording, EventsArriveBeforeTheWarpEnds) {
+  Collector got({.device = "host"});
   Recorder recorder(got.session.timeline());
   recorder.begin<"stuck here">();
   got.session.flush();
@@ -236,6 +266,8 @@ TEST(CpuRecording, BadOptionsAreNamedAndLeaveAnOlderTrace) {
   const auto old = dir.write("old.ascope", "precious");
   EXPECT_THAT([&] { Session({.device = "host", .path = old, .ring_bytes = 3000}); },
               Fails(ErrorCode::bad_input, "ring_bytes"));
+  EXPECT_THAT([&] { Session({.device = "host", .path = old, .pool_bytes = 3000}); },
+              Fails(ErrorCode::bad_input, "pool_bytes must be at least"));
   EXPECT_THROW(Session({.device = "no such device", .path = old}), Error);
   EXPECT_EQ(read_file(old, 99), "precious");
   EXPECT_THAT([&] { Session({.device = "host", .path = dir / "missing/t"}); },

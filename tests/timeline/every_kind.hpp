@@ -24,7 +24,7 @@ constexpr const char* kEveryKind =
     "+outer !#7 +#2000000000 -#2000000000 !by macro copy=3 bytes=-5 depth=2 all bits=-1 copy=3 "
     "+inner -inner -outer";
 
-/// Five events a turn, which fill neither a row nor a cache line evenly.
+/// Five events a turn, so that segments end on odd and even words.
 ACCELSCOPE_INLINE unsigned record_loop(Timeline timeline, unsigned turns) {
   Recorder recorder(timeline);
   const auto all = recorder.scope<"all">();

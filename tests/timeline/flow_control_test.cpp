@@ -1,10 +1,12 @@
 #include <barrier>
+#include <numeric>
 #include <random>
 #include <thread>
 
 #include "collector.hpp"
 #include "every_kind.hpp"
-#include "recording/producers/kernel/ring_reader.hpp"
+#include "recording/producers/kernel/log_reader.hpp"
+#include "recording/producers/kernel/pacer.hpp"
 #include "support/errors.hpp"
 #include "workloads/numbered_events.hpp"
 
@@ -13,16 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 using workloads::record_numbered;
 
-SessionOptions tiny_rings() {
-  return {
-      .device = "host", .timeout = 1h, .batch_words = 9, .ring_bytes = 4096, .drain_threads = 2};
-}
-
-recording::Overrides pool_of(unsigned home, unsigned spare) {
-  return {.shape = [=](recording::PoolShape& shape) {
-    shape = {home, 1, spare, 2, shape.ring_words};
-  }};
-}
+SessionOptions patient() { return {.device = "host", .timeout = 1h, .drain_threads = 2}; }
 
 template <class Body>
 void on_threads(unsigned count, Body body) {
@@ -37,9 +30,9 @@ void on_threads(unsigned count, Body body) {
 }
 
 TEST(FlowControl, ASlowReaderLosesNothingAndTheWaitIsMarked) {
-  SessionOptions options = tiny_rings();
+  SessionOptions options = patient();
   options.on_run = [](const accelscope::Run&) { std::this_thread::sleep_for(50us); };
-  Collector got(options);
+  Collector got(options, tiny_pool(4, 1, 2));
   on_threads(4, [&](unsigned) { record_numbered(got.session.timeline(), 10'003); });
   const SessionStats stats = got.session.close();
   EXPECT_TRUE(got.all_numbered(10'003));
@@ -49,61 +42,10 @@ TEST(FlowControl, ASlowReaderLosesNothingAndTheWaitIsMarked) {
   EXPECT_GT(got.tracks.begin()->second.stall_ns, 0);
 }
 
-TEST(FlowControl, ALoopWaitsForASlowReaderAndTheWaitIsMarked) {
-  for (const bool bursts : {false, true}) {
-    SessionOptions options = tiny_rings();
-    options.bursts = bursts;
-    options.batch_words = 100;
-    options.on_run = [](const accelscope::Run&) { std::this_thread::sleep_for(200us); };
-    Collector got(options);
-    on_threads(4, [&](unsigned) { record_loop(got.session.timeline(), 2001); });
-    EXPECT_EQ(got.session.close().dropped, 0);
-    EXPECT_TRUE(got.spellings() ==
-                (std::map<std::string, std::size_t>{{spelling_of_loop(2001), 4}}));
-    EXPECT_GT(got.tracks.begin()->second.stall_ns, 0);
-  }
-}
-
-TEST(FlowControl, ALoopCountsWhatAStoppedReaderOrALackOfRingsCosts) {
-  Gate gate;
-  SessionOptions options = tiny_rings();
-  options.timeout = 0ms;
-  options.on_run = gate.callback();
-  Collector got(options, pool_of(1, 0));
-  {
-    this_thread_place() = {.block = 7};
-    Recorder owner(got.session.timeline());
-    on_threads(1, [&](unsigned) { record_loop(got.session.timeline(), 100); });
-    owner.loop(5000, marked<"turn">());
-  }
-  gate.open();
-  const SessionStats stats = got.session.close();
-  EXPECT_GT(stats.dropped, 500);
-  EXPECT_EQ(stats.events + stats.dropped, 502 + 5000);
-}
-
-TEST(FlowControl, BurstsWaitOnTheDeviceAndOverflowWithoutLoss) {
-  for (const unsigned events : {50, 20'000}) {
-    SessionOptions options = tiny_rings();
-    options.bursts = true;
-    Collector got(options, pool_of(2, 4));
-    on_threads(4, [&](unsigned thread) {
-      for (unsigned block = thread; block < 12; block += 4) {
-        this_thread_place().block = block;
-        Recorder recorder(got.session.timeline());
-        for (unsigned i = 0; i < events; ++i) recorder.instant(i);
-      }
-    });
-    EXPECT_EQ(got.session.close().events, 12 * events);
-    EXPECT_TRUE(got.all_numbered(events));
-  }
-}
-
-TEST(FlowControl, ManyShortWarpsShareFewRings) {
+TEST(FlowControl, ManyShortWarpsShareFewLogs) {
   for (const unsigned seed : {1, 2, 3}) {
-    SessionOptions options = tiny_rings();
-    options.batch_words = std::mt19937(seed)() % 50 + 1;
-    Collector got(options, pool_of(2, 1));
+    SessionOptions options = patient();
+    Collector got(options, tiny_pool(2, 1, 1));
     on_threads(6, [&](unsigned thread) {
       std::mt19937 random(seed * 100 + thread);
       for (unsigned block = thread; block < 300; block += 6) {
@@ -117,8 +59,8 @@ TEST(FlowControl, ManyShortWarpsShareFewRings) {
   }
 }
 
-TEST(FlowControl, AWarpWithNoRingNeverWaitsForOneAtABarrier) {
-  Collector got(tiny_rings(), pool_of(1, 0));
+TEST(FlowControl, AWarpWithNoLogNeverWaitsForOneAtABarrier) {
+  Collector got(patient(), tiny_pool(1, 1, 1));
   std::barrier barrier(5);
   on_threads(5, [&](unsigned) {
     Recorder recorder(got.session.timeline());
@@ -134,32 +76,33 @@ TEST(FlowControl, AWarpWithNoRingNeverWaitsForOneAtABarrier) {
 TEST(FlowControl, AStoppedReaderCostsExactlyCountedDrops) {
   for (const auto timeout : {0ms, 20ms}) {
     Gate gate;
-    SessionOptions options = tiny_rings();
+    SessionOptions options = patient();
     options.timeout = timeout;
     options.on_run = gate.callback();
-    Collector got(options);
-    on_threads(3, [&](unsigned) {
+    Collector got(options, tiny_pool(4, 1, 2));
+    on_threads(9, [&](unsigned) {  // Some have to borrow.
       Recorder recorder(got.session.timeline());
       for (unsigned i = 0; i < 20'000; ++i) recorder.instant(i * 50'000);  // Some take two words.
     });
     gate.open();
     const SessionStats stats = got.session.close();
     EXPECT_GT(stats.dropped, 0);
-    EXPECT_EQ(stats.events + stats.dropped, 60'000);
+    EXPECT_EQ(stats.events + stats.dropped, 180'000);
   }
 }
 
-TEST(FlowControl, TheNextPacketSaysHowManyWereDroppedBeforeIt) {
+TEST(FlowControl, TheNextRunSaysHowManyWereDroppedBeforeIt) {
   Gate gate;
-  SessionOptions options = tiny_rings();
+  SessionOptions options = patient();
   options.timeout = 0ms;
   options.on_run = gate.callback();
-  Collector got(options);
+  Collector got(options, tiny_pool(4, 1, 2));
   {
     Recorder recorder(got.session.timeline());
-    for (unsigned i = 0; i < 1000; ++i) recorder.instant(i);
+    for (unsigned i = 0; i < 900; ++i) recorder.instant(i);
     gate.open();
     got.session.flush();
+    for (unsigned i = 900; i < 1000; ++i) recorder.instant(i);
   }
   got.session.close();
   const auto& track = got.tracks.begin()->second;
@@ -169,7 +112,7 @@ TEST(FlowControl, TheNextPacketSaysHowManyWereDroppedBeforeIt) {
 }
 
 TEST(FlowControl, AThrowingCallbackStallsNobody) {
-  SessionOptions options = tiny_rings();
+  SessionOptions options = patient();
   options.on_run = [](const accelscope::Run&) { throw Error(ErrorCode::io, "sink broke"); };
   Session session(options);
   record_numbered(session.timeline(), 5000);
@@ -177,48 +120,121 @@ TEST(FlowControl, AThrowingCallbackStallsNobody) {
   EXPECT_EQ(session.stats().dropped, 5000);
 }
 
-class OneRing : public testing::Test {
- protected:
-  // Writes the words of a packet, but for one that is left out.
-  void write(recording::u32 position, recording::u32 size, recording::u32 missing = ~0U) {
-    for (recording::u32 i = 0; i < size; ++i) {
-      const recording::u64 word = i == 0 ? size | position << protocol::kPositionShift : i;
-      const recording::u64 lap = ((position + i) & 128) == 0 ? protocol::kLapBit : 0;
-      if (i != missing) pool.slots(0)[(position + i) % 128] = word | lap;
-    }
-    *pool.head_hint(0) = position + size;
-  }
+// As a driver is while another thread waits in it: no copy returns while the mutex is held.
+class BlockableTarget final : public recording::Target {
+ public:
+  using u64 = recording::u64;
+  explicit BlockableTarget(std::mutex& driver) : driver_(driver) {}
 
-  recording::PoolShape shape{1, 1, 0, 0, 128};
-  std::unique_ptr<void, void (*)(void*)> memory{
-      std::memset(std::aligned_alloc(4096, 2 << 20), 0, 2 << 20),
-      [](void* block) { std::free(block); }};
-  recording::RingPool pool{shape, memory.get()};
-  recording::RingReader reader{pool, 0};
-  recording::PacketBuffer buffer{};
-  recording::Packet packet;
+  [[nodiscard]] trace::Source describe() const override { return cpu_->describe(); }
+  [[nodiscard]] recording::CycleClock cycle_clock() const override { return cpu_->cycle_clock(); }
+  [[nodiscard]] recording::LogCounts log_counts() const override { return cpu_->log_counts(); }
+  u64 default_pool_bytes() override { return cpu_->default_pool_bytes(); }
+  recording::Addresses allocate(const recording::PoolShape& shape) override {
+    recording::Addresses at = cpu_->allocate(shape);
+    at.is_direct = false;
+    return at;
+  }
+  void* host_buffer(std::size_t bytes) override { return cpu_->host_buffer(bytes); }
+  void read(void* to, u64 from, std::size_t bytes) override { cpu_->read(to, from, bytes); }
+  void write(u64 to, const void* from, std::size_t bytes) override { cpu_->write(to, from, bytes); }
+  void finish_reads() override {
+    is_waiting_ = true;
+    const std::lock_guard lock(driver_);
+    is_waiting_ = false;
+  }
+  void finish_writes() override {}
+  [[nodiscard]] bool can_be_blocked() const override { return true; }
+  [[nodiscard]] bool is_blocked() const override { return is_waiting_; }
+  void wait_for_kernels() override {}
+  std::optional<trace::ClockSync> sync_clock() override { return std::nullopt; }
+
+ private:
+  std::unique_ptr<Target> cpu_ = recording::make_cpu_target();
+  std::mutex& driver_;
+  std::atomic<bool> is_waiting_ = false;
 };
 
-TEST_F(OneRing, APacketIsTakenOnlyWhenItsLastWordArrives) {
-  for (recording::u32 position = 0; position < 1000; position += 48) {
-    write(position, 48, position % 47);
-    ASSERT_FALSE(reader.take(buffer, packet));
-    write(position, 48);
-    ASSERT_TRUE(reader.take(buffer, packet));
-    EXPECT_EQ(packet.records.back(), 47);
+TEST(FlowControl, ABlockedDriverLosesNothing) {
+  std::mutex driver;
+  Collector got(patient(), tiny_pool(4, 1, 2), std::make_unique<BlockableTarget>(driver));
+  const Timeline timeline = got.session.timeline();
+  // The same tracks go on while it is blocked and while it is not, through many times the spill.
+  std::barrier phase(4);
+  on_threads(4, [&](unsigned thread) {
+    Recorder recorder(timeline);
+    for (unsigned number = 0, turn = 0; turn < 6; ++turn) {
+      std::unique_lock lock(driver, std::defer_lock);
+      if (thread == 0 && turn % 2 == 0) lock.lock();
+      phase.arrive_and_wait();
+      for (unsigned i = 0; i < 30'000; ++i) recorder.instant(number++ & 0xFFFF);
+      phase.arrive_and_wait();
+    }
+  });
+  EXPECT_EQ(got.session.close().events, 4 * 6 * 30'000);
+  EXPECT_TRUE(got.all_numbered(6 * 30'000));
+}
+
+// A chunk may be copied with any of its words still on their way.
+TEST(LogReader, TakesEachEventOnceInWhateverOrderItsWordsArrive) {
+  using namespace protocol;
+  const auto texts = std::make_unique<Texts>();
+  const auto board = std::make_unique<Board>();
+  // The cursor's high half must not change.
+  alignas(512) std::array<u64, 64> whole{};
+  detail::Log log{.limit = 1};
+  log.move_to(reinterpret_cast<u64>(whole.data()));
+  std::vector<u64> expected;
+  for (unsigned segment = 0; segment < 3; ++segment) {
+    detail::open_segment(0, log, 0, 0);
+    for (unsigned i = 0; i < 3; ++i) {
+      expected.push_back(expected.size() * 20'000);
+      log.append_if(true, warp::cycles(),
+                    detail::entry_for(kInstant, static_cast<u32>(expected.back())));
+    }
+    detail::close_segment(board.get(), log, kClose);
+  }
+
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    std::vector<u64> seen;
+    recording::Output output({.on_run = [&](const accelscope::Run& run) {
+      for (const Event& event : run.events) seen.push_back(event.name & ~kNumericId);
+    }});
+    recording::LogReader reader(output, 0, {{1, 1.0}}, *texts);
+    recording::LogPlace place;
+    std::mt19937 random(seed);
+    std::vector<unsigned> order(whole.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::shuffle(order, random);
+    std::erase_if(order, [&](unsigned word) { return whole.at(word) == 0; });
+    std::array<u64, 64> arrived{};
+    for (const unsigned word : order) {
+      arrived.at(word) = whole.at(word);
+      ASSERT_EQ(reader.read(place, arrived, random() % 2 == 0), word == order.back());
+    }
+    ASSERT_EQ(seen, expected);
   }
 }
 
-TEST_F(OneRing, ARewoundRingIsSkippedAndWorksAgain) {
-  write(0, 16);
-  ASSERT_TRUE(reader.take(buffer, packet));
-  write(0, 32);  // The replayed kernel sends a longer packet from the same place.
-  const auto now = recording::RingReader::Clock::now();
-  EXPECT_FALSE(reader.take(buffer, packet));
-  EXPECT_FALSE(reader.skip_if_stuck(now));
-  EXPECT_TRUE(reader.skip_if_stuck(now + 1s));
-  write(32, 16);
-  EXPECT_TRUE(reader.take(buffer, packet));
+TEST(Pacer, AdmitsWhatFitsByWhatEarlierLaunchesUsed) {
+  recording::Pacer pacer(8000, 1s);
+  EXPECT_TRUE(pacer.has_room(64));
+  EXPECT_FALSE(pacer.has_room(65));
+  pacer.admit(65);  // No launch has started, so it gives up.
+  pacer.tell(
+      {.started_flow = 100, .used_chunks = 10'000, .free_chunks = 4000, .has_backlog = true});
+  EXPECT_TRUE(pacer.has_room(129));  // 30 launches of 100 chunks, and a margin of 1,000.
+  EXPECT_FALSE(pacer.has_room(130));
+}
+
+TEST(Pacer, ALaunchLargerThanThePoolWaitsOnlyForTheBacklog) {
+  recording::Pacer pacer(8000, 1h);
+  pacer.tell({.started_flow = 1, .used_chunks = 90'000, .free_chunks = 10, .has_backlog = true});
+  EXPECT_FALSE(pacer.has_room(2));
+  const std::jthread waiting([&] { pacer.admit(2); });
+  pacer.tell({.started_flow = 1, .used_chunks = 90'000, .free_chunks = 8000});
+  EXPECT_TRUE(pacer.has_room(2));
+  EXPECT_FALSE(pacer.has_room(3));
 }
 
 }  // namespace

@@ -16,8 +16,8 @@ std::string times(unsigned count, const std::string& text) {
   return all;
 }
 
-TEST_F(GpuHazards, FullOccupancyAtBarriersWithTinyRingsAndASlowReader) {
-  Collector got({.ring_bytes = 4096, .drain_threads = 1});
+TEST_F(GpuHazards, FullOccupancyAtBarriersWithATinyPoolAndASlowReader) {
+  Collector got({.drain_threads = 1, .pool_bytes = 12 << 20});
   gpu->launch("numbered_at_barriers", gpu->sm_count() * 3, 1024, got.session.timeline(), 500U);
   const SessionStats stats = got.session.close();
   EXPECT_EQ(stats.events, gpu->sm_count() * 3 * 32 * 500);
@@ -25,10 +25,8 @@ TEST_F(GpuHazards, FullOccupancyAtBarriersWithTinyRingsAndASlowReader) {
   EXPECT_TRUE(got.all_numbered(500));
 }
 
-TEST_F(GpuHazards, WarpsBeyondThePoolBorrowRings) {
-  Collector got({}, {.shape = [](recording::PoolShape& shape) {
-                  shape = {2, 4, 4, 16, shape.ring_words};
-                }});
+TEST_F(GpuHazards, WarpsBeyondThePoolBorrowLogs) {
+  Collector got({}, tiny_pool(2, 4, 4));
   gpu->launch("numbered_at_barriers", 20, 256, got.session.timeline(), 50U);
   EXPECT_EQ(got.session.close().events, 20 * 8 * 50);
   EXPECT_TRUE(got.all_numbered(50));
@@ -37,7 +35,7 @@ TEST_F(GpuHazards, WarpsBeyondThePoolBorrowRings) {
 TEST_F(GpuHazards, AStoppedHostCostsExactlyCountedDrops) {
   for (const auto timeout : {0ms, 100ms}) {
     Gate gate;
-    Collector got({.timeout = timeout, .on_run = gate.callback()});
+    Collector got({.timeout = timeout, .on_run = gate.callback(), .pool_bytes = 32 << 20});
     gpu->launch("numbered", 200, 128, got.session.timeline(), 20'001U);
     cuda::synchronize();
     gate.open();
@@ -47,14 +45,48 @@ TEST_F(GpuHazards, AStoppedHostCostsExactlyCountedDrops) {
   }
 }
 
-TEST_F(GpuHazards, BurstsAreSweptOrForwardedWithoutLoss) {
-  for (const unsigned events : {100, 9001}) {
-    Collector got({.bursts = true});
-    for (int launch = 0; launch < 3; ++launch)
-      gpu->launch("numbered", 300, 64, got.session.timeline(), events);
-    EXPECT_EQ(got.session.close().events, 3 * 600 * events);
-    EXPECT_TRUE(got.all_numbered(events));
+// Each of these waits for the kernel inside the driver, while the kernel waits for our copies.
+TEST_F(GpuHazards, TheProgramsOwnCallsDoNotStarveAKernel) {
+  void* pinned = nullptr;
+  cuda::check(cuda::driver().cuMemHostAlloc(&pinned, 4, 0), "pinning");
+  const std::map<std::string, std::function<void(cuda::Address)>> calls{
+      {"copy",
+       [](cuda::Address at) {
+         int word = 0;
+         cuda::driver().cuMemcpyDtoH_v2(&word, at, sizeof word);
+       }},
+      {"stream",
+       [&](cuda::Address at) {
+         cuda::driver().cuMemcpyDtoHAsync_v2(pinned, at, 4, nullptr);
+         cuda::driver().cuStreamSynchronize(nullptr);
+       }},
+      {"free", [](cuda::Address) { const cuda::Array<char> another(64 << 20); }},
+      {"load",
+       [](cuda::Address) {
+         const cuda::Program again(0, embedded::test_kernels());
+         again.launch("spin", 1, 32, Timeline{}, 0ULL);
+       }},
+      {"pin", [](cuda::Address) {
+         void* memory = nullptr;
+         cuda::driver().cuMemHostAlloc(&memory, 1 << 20, 0);
+         cuda::driver().cuMemFreeHost(memory);
+       }}};
+  const cuda::Array<int> word(1);
+  for (const auto& [name, call] : calls) {
+    Collector got({.timeout = 2s, .pool_bytes = 64 << 20});
+    gpu->launch("numbered", 200, 128, got.session.timeline(), 20'000U);
+    call(word.address());
+    EXPECT_EQ(got.session.close().events, 200 * 4 * 20'000) << name;
+    EXPECT_TRUE(got.all_numbered(20'000)) << name;
   }
+}
+
+TEST_F(GpuHazards, MarkedLaunchesWaitOutsideTheirKernels) {
+  Session session({.drain_threads = 1});
+  for (int i = 0; i < 600; ++i) gpu->launch("numbered", 30, 128, session.launch("numbered"), 3000U);
+  const SessionStats stats = session.close();
+  EXPECT_EQ(stats.events, 600 * 120 * 3000);
+  EXPECT_EQ(stats.stalls, 0);
 }
 
 TEST_F(GpuHazards, AProducerWith24RegistersRecordsBesideWgmma) {
@@ -78,7 +110,7 @@ TEST_F(GpuHazards, HighLanesExitEarly) {
   EXPECT_THAT(got.spellings(), ElementsAre(Pair("+all " + times(1000, "!stayed") + " -all", 30)));
 }
 
-TEST_F(GpuHazards, TheRingsOwnerExitsEarly) {
+TEST_F(GpuHazards, TheLowestLaneExitsEarly) {
   Collector got({});
   gpu->launch("early_exit", 10, 96, got.session.timeline(), 7U, 20U, 100U);
   got.session.close();
@@ -122,35 +154,26 @@ TEST_F(GpuHazards, OneElectedLaneRecords) {
   EXPECT_EQ(got.tracks.begin()->first.lane, 19);
 }
 
-TEST_F(GpuHazards, AGroupCountsWhatItsOwnerDoesNotReach) {
+TEST_F(GpuHazards, AGroupKeepsWhatOneLaneReaches) {
   Collector got({});
   gpu->launch("group_in_a_branch", 3, 32, got.session.timeline());
-  EXPECT_EQ(got.session.close().dropped, 3);
-  EXPECT_THAT(got.spellings(), ElementsAre(Pair("!kept", 3)));
+  EXPECT_EQ(got.session.close().dropped, 0);
+  EXPECT_THAT(got.spellings(), ElementsAre(Pair("!all", 3), Pair("!one", 3)));
 }
 
 TEST_F(GpuHazards, ALoopsStepsMayDivideTheWarp) {
   Collector got({});
   const cuda::Array<unsigned> sink(1);
-  gpu->launch("divided_loop", 20, 64, got.session.timeline(), 700U, 0U, sink.address());
+  gpu->launch("divided_loop", 20, 64, got.session.timeline(), 700U, sink.address());
   EXPECT_EQ(got.session.close().dropped, 0);
   EXPECT_THAT(got.spellings(), ElementsAre(Pair(times(700, "+step -step"), 40)));
 }
 
-TEST_F(GpuHazards, ALoopWithTooFewLanesOrUnevenCountsRunsAndIsCountedAsDropped) {
-  Collector got({});
-  const cuda::Array<unsigned> sum(1);
-  gpu->launch("looped", 1, 4, got.session.timeline(), 100U, sum.address());
-  EXPECT_EQ(sum.read()[0], 4 * 100 * 101);
-  gpu->launch("divided_loop", 1, 32, got.session.timeline(), 30U, 1U, sum.address());
-  EXPECT_EQ(got.session.close().dropped, 500 + 60);
-  EXPECT_THAT(got.spellings(), ElementsAre(Pair("+all -all", 1)));
-}
-
 // A trap ends the context for good, so it happens in a process of its own.
 [[noreturn]] void trap_and_report(const cuda::Program& gpu, bool flush_each_event) {
-  Collector got({.flush_each_event = flush_each_event, .batch_words = 100});
-  gpu.launch("trap_after", 1, 32, got.session.timeline(), 1050U);
+  Collector got({.flush_each_event = flush_each_event});
+  gpu.launch("trap_after", 1, 32, got.session.timeline(), 1050U,
+             flush_each_event ? 0ULL : 150'000'000ULL);
   try {
     got.session.close();
   } catch (const Error&) {
@@ -160,10 +183,9 @@ TEST_F(GpuHazards, ALoopWithTooFewLanesOrUnevenCountsRunsAndIsCountedAsDropped) 
   std::_Exit(0);
 }
 
-TEST_F(GpuHazards, ATrapLeavesEveryFlushedEvent) {
+TEST_F(GpuHazards, ATrapLeavesEveryEventButTheLatest) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT(trap_and_report(*gpu, false), testing::ExitedWithCode(0),
-              "^(9[5-9].|10[0-4].) of before the trap");
+  EXPECT_EXIT(trap_and_report(*gpu, false), testing::ExitedWithCode(0), "^1050 of before the trap");
   EXPECT_EXIT(trap_and_report(*gpu, true), testing::ExitedWithCode(0), "^1050 of before the trap");
 }
 

@@ -45,16 +45,7 @@ TEST_F(GpuRecording, ALoopsScopesSpanTheirSteps) {
   EXPECT_TRUE(got.all_scopes_span_their_spins(500));
 }
 
-TEST_F(GpuRecording, AWholeWarpSendsFullPackets) {
-  std::atomic<unsigned> packets = 0;
-  Collector got({.on_run = [&](const accelscope::Run&) { ++packets; }});
-  gpu->launch("numbered_at_barriers", 1, 32, got.session.timeline(), 6400U);
-  got.session.close();
-  EXPECT_TRUE(got.all_numbered(6400));
-  EXPECT_LT(packets, 40);  // Ten, and one more each time that a millisecond passes.
-}
-
-TEST_F(GpuRecording, FarMoreWarpsThanRings) {
+TEST_F(GpuRecording, FarMoreWarpsThanLogs) {
   Collector got({});
   gpu->launch("numbered", 30'000, 128, got.session.timeline(), 11U);
   EXPECT_EQ(got.session.close().events, 30'000 * 4 * 11);

@@ -17,10 +17,10 @@ KERNEL looped(Timeline timeline, unsigned turns, unsigned* sum) {
 
 KERNEL spins(Timeline timeline, unsigned turns) { accelscope::test::record_spins(timeline, turns); }
 
-// The steps divide the warp, and `uneven` gives its lanes different counts.
-KERNEL divided_loop(Timeline timeline, unsigned turns, unsigned uneven, unsigned* sink) {
+// The steps divide the warp.
+KERNEL divided_loop(Timeline timeline, unsigned turns, unsigned* sink) {
   Recorder recorder(timeline);
-  recorder.loop(turns + uneven * (threadIdx.x % 2), accelscope::scoped<"step">([&](unsigned turn) {
+  recorder.loop(turns, accelscope::scoped<"step">([&](unsigned turn) {
                   for (unsigned i = 0; i < (turn + threadIdx.x) % 5; ++i) {
                     atomicAdd(sink, 1);
                     __nanosleep(20);
@@ -82,8 +82,8 @@ KERNEL elected(Timeline timeline, unsigned lane, unsigned count) {
 KERNEL group_in_a_branch(Timeline timeline) {
   Recorder recorder(timeline);
   accelscope::Group group = recorder.reserve<2>();
-  group.instant<"kept">();
-  if (threadIdx.x == 5) group.instant<"dropped">();
+  group.instant<"all">();
+  if (threadIdx.x == 5) group.instant<"one">();
 }
 
 KERNEL spin(Timeline timeline, u64 nanoseconds) {
@@ -94,8 +94,11 @@ KERNEL spin(Timeline timeline, u64 nanoseconds) {
   }
 }
 
-KERNEL trap_after(Timeline timeline, unsigned count) {
+KERNEL trap_after(Timeline timeline, unsigned count, u64 delay_ns) {
   Recorder recorder(timeline);
   for (unsigned i = 0; i < count; ++i) recorder.instant<"before the trap">();
+  const u64 start = accelscope::warp::nanoseconds();
+  while (accelscope::warp::nanoseconds() - start < delay_ns) {
+  }
   __trap();
 }

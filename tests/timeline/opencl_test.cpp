@@ -20,7 +20,7 @@ kernel void work(uint turns, ACCELSCOPE_TIMELINE) {
     accelscope_end(&recorder, ACCELSCOPE_NAME("a \"turn\""));
   }
   accelscope_instant(&recorder, 1000000);
-  accelscope_close(&recorder);
+  if (get_group_id(0) % 2) return; else { /* } return */ }
 })";
 constexpr std::uint64_t kWarps = 6 * 2;
 
@@ -121,6 +121,11 @@ TEST_F(OpenClRecording, ATinyBufferStreamsAllOrCountsItsOverflowExactly) {
       EXPECT_EQ(got.summary.dropped, got.stats.dropped);
     }
   }
+}
+
+TEST_F(OpenClRecording, OnlyChosenLaunchesRecord) {
+  const OpenClOptions options{.session = {.launch_count = 2, .launch_stride = 2}};
+  EXPECT_EQ(record(devices[0], options, 1, 7).stats.events, 2 * kWarps * 4);
 }
 
 TEST_F(OpenClRecording, OnlyChosenWarpsRecord) {

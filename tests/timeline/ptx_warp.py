@@ -1,4 +1,4 @@
-"""Runs pasted PTX as one warp in lockstep, on this process's memory. It knows only the instructions
+"""Runs a kernel's PTX as one warp in lockstep, on this process's memory. It knows only the instructions
 that the recorder compiles to, and fails if a lane is missing from a vote or a shuffle."""
 
 import ctypes
@@ -34,6 +34,10 @@ def insert_bits(field, into, start, length):
     return into & ~mask | field << start & mask
 
 
+def extract_bits(a, start, length):
+    return a >> start & (1 << length) - 1
+
+
 def each_lane(function):
     return lambda a: np.array([function(int(value)) for value in a], dtype=np.uint64)
 
@@ -59,6 +63,9 @@ ARITHMETIC = {
     "prmt": permute,
     "lop3": lookup_bits,
     "bfi": insert_bits,
+    "bfe": extract_bits,
+    "cvta": lambda a: a,
+    "neg": lambda a: ~a + 1,
     "popc": each_lane(int.bit_count),
     "clz": each_lane(lambda a: 32 - a.bit_length()),
     "bfind": each_lane(lambda a: 32 - a.bit_length() if a else -1 % 2**32),
@@ -73,69 +80,83 @@ def parts_of(vector):
 
 @functools.cache
 def parse(ptx):
-    """Gives the instructions as (guard, opcode, operands), the labels and the constant's words."""
-    constant = re.search(r"\.const[^=]*= \{(.*?)\}", ptx)
-    program, labels = [], {}
-    for statement in ptx.split(";"):
-        opening = re.match(r"(?:[{}\s]|\w+:)*", statement)[0]
-        labels.update(dict.fromkeys(re.findall(r"(\w+):", opening), len(program)))
-        if found := re.match(r"(?:@(\S+)\s+)?(\w\S*)\s*(.*)", statement[len(opening) :], re.S):
-            operands = re.findall(r"\{.*?\}|[^,\s]+", found[3])
-            program.append((found[1], found[2].split("."), operands))
-    return program, labels, constant and tuple(map(int, constant[1].split(",")))
+    """Gives the instructions as (guard, opcode, operands, blocks), the labels of each block, and
+    the list of names. A register's name gets the number of the block that declares it."""
+    words = re.search(r"\.global[^=]*?(\w+)\[\d+\] = \{(.*?)\};", ptx)
+    body = re.sub(r"//.*", "", ptx[ptx.index("{", ptx.index(".entry")) :])
+    program, labels, blocks, declared = [], {}, (), {}
 
+    def scoped(found):
+        name = found[0]
+        family = name.rstrip("0123456789") + "<"
+        owners = (block for block in reversed(blocks) if {name, family} & declared[block])
+        return f"{name}'{owner}" if (owner := next(owners, None)) is not None else name
 
-class Module:
-    """What the warps of a kernel share: constant memory and the time."""
-
-    def __init__(self):
-        self.constants = (ctypes.c_uint32 * 16384)()
-        self.places = {}
-        self.now = time.monotonic_ns()
-
-    def place(self, words):
-        if words not in self.places:
-            first = sum(map(len, self.places))
-            self.constants[first : first + len(words)] = words
-            self.places[words] = first * 4
-        return self.places[words]
+    for statement in body.split(";"):
+        opening = re.match(r"(?:[{}\s]|[\w$]+:)*", statement)[0]
+        for token in re.findall(r"[{}]|[\w$]+", opening):
+            if token == "{":
+                blocks += (len(declared),)
+                declared[blocks[-1]] = set()
+            elif token == "}":
+                blocks = blocks[:-1]
+            else:
+                labels[blocks[-1], token] = len(program)
+        rest = statement[len(opening) :]
+        if rest.startswith(".reg"):
+            declared[blocks[-1]] |= set(re.findall(r"[%\w]+<?", rest.split(None, 2)[2]))
+        elif found := re.match(r"(?:@(\S+)\s+)?(\w\S*)\s*(.*)", rest, re.S):
+            guard, operands = (re.sub(r"[%\w.]+", scoped, found[i] or "") for i in (1, 3))
+            operands = re.findall(r"\{.*?\}|[^,\s]+", operands)
+            program.append((guard, found[2].split("."), operands, blocks))
+    names = [int(word) for word in words[2].split(",")]
+    return program, labels, (words[1], (ctypes.c_uint32 * len(names))(*names))
 
 
 class Warp:
-    def __init__(self, module, *, grid=1, block=0, warp=0, sm=0, slot=0):
-        self.module = module
+    """`run` yields at each `brkpt`, so that warps can take turns."""
+
+    def __init__(self, *, grid=1, block=0, warp=0, sm=0, slot=0):
         self.global_loads = 0
-        self.local = np.full((32, 33), 2**64 - 1, dtype=np.uint64)
+        self.now = time.monotonic_ns()
         self.registers = {
             "%tid.x": LANES + 32 * warp,
             "%laneid": LANES,
-            "%lanemask_lt": (1 << LANES) - 1,
             "%ntid.x": 64,
             "%ctaid.x": block,
-            "%nctaid.x": 1000,
+            "%nctaid.x": 100_000,
             "%gridid": grid,
             "%smid": sm,
             "%warpid": slot,
-            "accelscope_rows": 0,
             **dict.fromkeys(["%ntid.y", "%ntid.z", "%nctaid.y"], 1),
-            **dict.fromkeys(["%ctaid.y", "%ctaid.z"], 0),
+            **dict.fromkeys(["%ctaid.y", "%ctaid.z", "%tid.y", "%tid.z"], 0),
         }
 
-    def run(self, ptx, operand=0):
-        program, labels, constant = parse(ptx)
-        self.registers["$1"] = operand % 2**64
-        if constant:
-            self.registers["accelscope_name"] = self.module.place(constant)
+    def run(self, ptx, **parameters):
+        program, labels, (symbol, names) = parse(ptx)
+        self.registers[symbol] = ctypes.addressof(names)
         places = np.zeros(32, dtype=int)
         while (at := places.min()) < len(program):
-            guard, opcode, operands = program[at]
+            guard, opcode, operands, blocks = program[at]
             active = places == at
-            assert active.all() or "sync" not in opcode, "the warp diverged"
+            if "sync" in opcode and not active.all():  # The others may be further down.
+                assert (places > at).any(), "the warp diverged"
+                at = places[places > at].min()
+                guard, opcode, operands, blocks = program[at]
+                active = places == at
+                assert "sync" not in opcode, "the warp diverged"
             places += active
             if guard:
                 active &= (self.read(guard.lstrip("!")) != 0) != guard.startswith("!")
             if opcode[0] == "bra":
-                places[active] = labels[operands[0]]
+                owner = next(b for b in reversed(blocks) if (b, operands[0]) in labels)
+                places[active] = labels[owner, operands[0]]
+            elif opcode[0] == "ret":
+                places[active] = len(program)
+            elif opcode[0] == "brkpt":
+                yield
+            elif opcode[:2] == ["ld", "param"]:
+                self.write(operands[0], np.uint64(parameters[operands[1][1:-1]]), active)
             elif active.any():
                 self.execute(opcode, operands, active)
 
@@ -144,13 +165,15 @@ class Warp:
             low, high = map(self.read, parts_of(operand))
             return high << 32 | low
         if operand == "%clock64":
-            self.module.now += TICK
+            self.now += TICK
         if operand in ("%clock64", "%globaltimer"):
-            value = self.module.now
+            value = self.now
         elif re.match(r"-?\d", operand):
             value = int(operand, 0) % 2**64
         else:
-            value = self.registers[operand]
+            value = (
+                self.registers.get(operand, GARBAGE) if "'" in operand else self.registers[operand]
+            )
         return np.full(32, value, dtype=np.uint64)
 
     def write(self, name, value, active):
@@ -164,21 +187,25 @@ class Warp:
         name, kind = opcode[0], opcode[-1]
         if name in ("ld", "st", "atom", "red"):
             return self.access(opcode, operands, active)
-        if name in ("bar", "membar", "nanosleep"):
+        if name == "bar":  # The warp is alone in its block.
+            return self.write(operands[0], np.uint64(self.read(operands[2]).any()), active)
+        if name in ("membar", "nanosleep"):
             return time.sleep(0.001) if name == "nanosleep" else None
         bits = 1 if kind == "pred" else int(kind[1:])
-        if name == "mov" and operands[1].startswith("%accelscope"):
-            self.registers.setdefault(operands[1], GARBAGE)  # As a struct's padding is copied.
         values = [self.read(operand) for operand in operands[1:]]
-        if name == "setp":
+        if kind == "f64":  # A count of drops.
+            result = values[0]
+        elif name == "setp":
             a, b = (value << 64 - bits for value in values)
             signed = np.int64 if kind[0] == "s" else np.uint64
             result, bits = getattr(operator, opcode[1])(a.view(signed), b.view(signed)), 1
+            if "and" in opcode:
+                result &= values[2] != 0
         elif name == "vote":
             ballot = np.full(32, (values[0] << LANES).sum())
             result = {"ballot": ballot, "any": ballot != 0}[opcode[2]]
         else:
-            assert kind[0] != "s" or name in ("add", "sub", "mul", "mad"), opcode
+            assert kind[0] != "s" or name in ("add", "sub", "mul", "mad", "neg", "selp"), opcode
             assert "hi" not in opcode
             result = ARITHMETIC[name](*values)
             bits = int(opcode[-2][1:]) if name == "cvt" else 64 if "wide" in opcode else bits
@@ -190,13 +217,7 @@ class Warp:
         loads = name in ("ld", "atom")
         place, data = (operands[1], operands[0]) if loads else operands
         addresses = sum(map(self.read, place[1:-1].split("+")))
-        if "local" in opcode:
-            addresses = np.where(active, addresses, 0)
-            assert (addresses < self.local[0].nbytes).all(), "beyond the local memory"
-            addresses += self.local.ctypes.data + LANES * self.local[0].nbytes
         self.global_loads += loads and "global" in opcode
-        if "const" in opcode:
-            addresses += ctypes.addressof(self.module.constants)
         arguments = [self.read(operand) for operand in operands[2:]]
         for index, register in enumerate(parts_of(data)):
             values = np.zeros(32, dtype=np.uint64) if loads else self.read(register)
@@ -208,6 +229,9 @@ class Warp:
                     values[lane] = cell.value
                 else:
                     cell.value = int(values[lane]) + (cell.value if name == "red" else 0)
+                if name == "atom" and opcode[-2] in ("inc", "dec", "add"):
+                    step = {"inc": 1, "dec": -1}.get(opcode[-2]) or int(arguments[0][lane])
+                    cell.value = (cell.value + step) % 2**31
                 if "or" in opcode:
                     cell.value |= int(arguments[0][lane])
                 if "cas" in opcode and cell.value == arguments[0][lane]:

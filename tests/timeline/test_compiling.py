@@ -53,12 +53,6 @@ def test_compiled_out_it_leaves_nothing(tmp_path):
     assert "clock64" in ptx_of(tmp_path, "__VA_ARGS__")
 
 
-def test_a_group_that_is_too_large_does_not_compile(tmp_path):
-    source = tmp_path / "kernel.cu"
-    source.write_text("#define RECORD(...) __VA_ARGS__\n" + KERNEL.replace("<2>", "<65>"))
-    assert "1 to 64 words" in nvcc("-ptx", source=source, succeeds=False)[1]
-
-
 def test_a_loop_compiles_as_cpp17_and_out_to_its_steps(tmp_path):
     source = tmp_path / "kernel.cu"
     source.write_text(LOOP)

@@ -18,9 +18,12 @@ import accelscope  # noqa: E402
 import accelscope.triton as ascope  # noqa: E402
 import triton  # noqa: E402
 import triton.language as tl  # noqa: E402
+from accelscope.triton import scope  # noqa: E402
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "examples" / "triton"))
 import kernels  # noqa: E402
+import partitions  # noqa: E402
+import triton_calls  # noqa: E402
 
 CUDA_KERNEL = """
 #include "accelscope/recorder.hpp"
@@ -46,27 +49,24 @@ def halves(*shape):
     return torch.randn(*shape, device="cuda", dtype=torch.float16)
 
 
-@pytest.mark.parametrize("laps", [False, True])
-@pytest.mark.parametrize("reserve", [False, True])
 @pytest.mark.parametrize(
-    ("blocks", "options"), [(256, {}), (256, {"bursts": True}), (3, {"ring_bytes": 4096})]
+    ("blocks", "options"), [(256, {}), (256, {"flush_each_event": True}), (3, {"ring_bytes": 4096})]
 )
-def test_triton_matmul_is_bit_identical_and_whole(path, blocks, options, reserve, laps):
+def test_triton_matmul_is_bit_identical_and_whole(path, blocks, options):
     a, b, bare, recorded = (halves(2048, 2048) for _ in range(4))
     launch = functools.partial(kernels.matmul[(blocks,)], PERSISTENT=blocks < 256, num_warps=8)
     launch(a, b, bare, 2048, None)
     with accelscope.Session(path, **options) as session:
-        # The first launch sends the names, and then the rings come round.
         for _ in range(40):
-            launch(a, b, recorded, 2048, session.launch("matmul"), RESERVE=reserve, LAPS=laps)
+            launch(a, b, recorded, 2048, session.launch("matmul"))
     assert torch.equal(bare, recorded)
     assert torch.allclose(bare.float(), a.float() @ b.float(), rtol=1e-2, atol=0.2)
     assert counts(path) == ({"step": 40 * 256 * 8 * 32}, 40)
 
 
-def test_is_on_follows_the_session(path):
+def test_a_paused_or_closed_session_changes_no_result(path):
     a, b, bare = (halves(512, 512) for _ in range(3))
-    launch = kernels.matmul_while_on[(16,)]
+    launch = kernels.matmul[(16,)]
     launch(a, b, bare, 512, None, num_warps=8)
 
     def is_identical(timeline):
@@ -84,12 +84,10 @@ def test_is_on_follows_the_session(path):
     assert counts(path) == ({"step": 16 * 8 * 8}, 1)
 
 
-@pytest.mark.parametrize("laps", [False, True])
-def test_triton_attention_under_autotuning_and_graphs(path, laps):
+def test_triton_attention_under_autotuning_and_graphs(path):
     q, k, v, bare, recorded = (halves(2, 512, 128) for _ in range(5))
     configs = [triton.Config({}, num_warps=8, num_stages=stages) for stages in (2, 3)]
     tuned = triton.autotune(configs, key=[])(kernels.attention)[(2, 4)]
-    tuned = functools.partial(tuned, LAPS=laps, RESERVE=laps)
     kernels.attention[(2, 4)](q, k, v, bare, 512, None, num_warps=8, num_stages=3)
     with accelscope.Session(path) as session:
         session.pause()
@@ -117,19 +115,15 @@ def numbered(steps, timeline):
             ascope.gauge(room, "step", tl.program_id(0) * 1000 + step)
 
 
-@pytest.mark.parametrize("bursts", [False, True])
-@pytest.mark.parametrize(("blocks", "steps", "kept"), [(40_000, 9, 9), (300, 600, 496)])
-def test_triton_values_keep_their_order_and_the_excess_is_counted(
-    path, blocks, steps, kept, bursts
-):
-    with accelscope.Session(path, bursts=bursts) as session:
+@pytest.mark.parametrize(("blocks", "steps"), [(40_000, 9), (300, 900)])
+def test_triton_values_keep_their_order(path, blocks, steps):
+    with accelscope.Session(path) as session:
         numbered[(blocks,)](steps, session.timeline(), num_warps=2)
-    assert session.stats().dropped == 2 * blocks * (steps - kept)
     events = accelscope.trace.load(path).events
     order = (events.block * 2 + events.warp).argsort(kind="stable")
-    numbers = (events.value - events.block * 1000)[order].reshape(2 * blocks, kept)
-    assert (numbers == range(kept)).all()
-    times = events.time_ns[order].reshape(2 * blocks, kept)
+    numbers = (events.value - events.block * 1000)[order].reshape(2 * blocks, steps)
+    assert (numbers == range(steps)).all()
+    times = events.time_ns[order].reshape(2 * blocks, steps)
     assert (times[:, -1] > times[:, 0]).all()
 
 
@@ -142,16 +136,54 @@ def nested_laps(tiles, timeline):
                 with ascope.laps(ascope.reserve(timeline, tile), "step") as step_laps:
                     for _ in range(tile):
                         ascope.lap(step_laps)
-                ascope.prepare_to_send(timeline)  # Too early, but for the last.
         ascope.prepare_to_send(timeline)
 
 
-@pytest.mark.parametrize("bursts", [False, True])
 @pytest.mark.parametrize(("blocks", "tiles"), [(40_000, 3), (300, 80)])
-def test_triton_laps_nest(path, blocks, tiles, bursts):
-    with accelscope.Session(path, bursts=bursts) as session:
+def test_triton_laps_nest(path, blocks, tiles):
+    with accelscope.Session(path) as session:
         nested_laps[(blocks,)](tiles, session.timeline(), num_warps=2)
     assert counts(path) == ({"tile": 2 * blocks * tiles, "step": 2 * blocks * sum(range(tiles))}, 1)
+
+
+def test_every_released_triton_call(path):
+    data = torch.zeros(2, device="cuda")
+    with accelscope.Session(path) as session:
+        triton_calls.every_call[(5,)](data, 3, session.timeline(), num_warps=2)
+        session.pause()
+        triton_calls.every_call[(5,)](data, 3, session.timeline(), num_warps=2)
+    assert session.stats().events == 10 * triton_calls.EVENTS_OF_A_WARP
+    assert counts(path) == ({"scope": 20, "copy": 20, "step": 60}, 1)
+
+
+@pytest.mark.parametrize("kernel", [partitions.around, partitions.inside])
+def test_each_gluon_partition_records(path, kernel):
+    data = torch.zeros(256, device="cuda")
+    with accelscope.Session(path) as session:
+        kernel[(1,)](data, 3000, session.launch("partitions"), maxnreg=128)
+    assert (data == 3000).all()
+    assert counts(path) == ({"default": 4 * 3000, "worker": 3000}, 1)
+
+
+@triton.jit
+def add_one(x, y, timeline):
+    with ascope.record(timeline), scope(timeline, "add"):
+        tl.store(y + tl.arange(0, 128), tl.load(x + tl.arange(0, 128)) + 1)
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_a_kernel_records_inside_torch_compile(path, dynamic):
+    def doubled(x, timeline):
+        y = torch.empty_like(x)
+        add_one[(1,)](x, y, timeline)
+        return y * 2
+
+    torch._dynamo.reset()
+    compiled = torch.compile(doubled, fullgraph=True, dynamic=dynamic)
+    with accelscope.Session(path) as session, torch._inductor.config.patch(compile_threads=1):
+        for timeline in (session.timeline(), session.launch("a"), session.launch("a"), None, 0):
+            assert (compiled(torch.ones(128, device="cuda"), timeline) == 4).all()
+    assert counts(path) == ({"add": 3 * 4}, 3)
 
 
 @triton.jit

@@ -1,6 +1,9 @@
 """What can be checked of Triton and NVRTC with no GPU: the code that they compile."""
 
+import re
 import shutil
+import struct
+import subprocess
 import sys
 from pathlib import Path
 
@@ -10,16 +13,17 @@ triton = pytest.importorskip("triton")
 
 import accelscope  # noqa: E402
 import accelscope.triton as ascope  # noqa: E402
+import partitions  # noqa: E402
 import triton.language as tl  # noqa: E402
-from accelscope import _inline_ptx, _nvrtc  # noqa: E402
+from accelscope import _nvrtc, _triton_backend  # noqa: E402
 from triton.backends.compiler import GPUTarget  # noqa: E402
 from triton.compiler import ASTSource, CompilationError  # noqa: E402
+from triton.experimental.gluon._runtime import GluonASTSource  # noqa: E402
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "examples" / "triton"))
 import kernels  # noqa: E402
 
 MATMUL_TYPES = {"a": "*fp16", "b": "*fp16", "c": "*fp16", "n": "i32"}
-RESERVED_LAPS = {"RESERVE": True, "LAPS": True}
 
 
 @pytest.fixture(autouse=True)
@@ -41,35 +45,48 @@ def build(kernel, on=True, capability=90, constants=None, **types):
 def test_off_leaves_nothing_and_on_keeps_the_pipeline():
     off, on = (build(kernels.matmul, on, **MATMUL_TYPES) for on in (False, True))
     assert "inline_asm" not in off["ttir"]
-    assert (
-        build(kernels.matmul, False, constants=RESERVED_LAPS, **MATMUL_TYPES)["ptx"] == off["ptx"]
-    )
     assert "clock64" in on["ptx"]
     for instruction in ("cp.async.cg", "wgmma.mma_async", "wgmma.wait_group.sync.aligned 1"):
-        assert on["ptx"].count(instruction) == off["ptx"].count(instruction) > 0
+        # One copy is for blocks that do not record.
+        assert on["ptx"].count(instruction) == 2 * off["ptx"].count(instruction) > 0
 
 
-def test_is_on_adds_a_copy_without_events_and_with_none_nothing():
-    plain = build(kernels.matmul, **MATMUL_TYPES)["ptx"]
-    off, on = (build(kernels.matmul_while_on, on, **MATMUL_TYPES)["ptx"] for on in (False, True))
-    assert off.count("wgmma.mma_async") == plain.count("wgmma.mma_async")
-    assert "bar.red" not in off
-    assert on.count("wgmma.mma_async") == 2 * plain.count("wgmma.mma_async")
-    assert on.count("clock64") == plain.count("clock64")
+def test_a_matrix_multiply_gains_few_registers_and_no_local_memory(tmp_path):
+    def usage(on):
+        (tmp_path / "k.cubin").write_bytes(build(kernels.matmul, on, **MATMUL_TYPES)["cubin"])
+        command = [triton.knobs.nvidia.cuobjdump.path, "-res-usage", tmp_path / "k.cubin"]
+        found = re.search(r"REG:(\d+) STACK:(\d+)", subprocess.check_output(command, text=True))
+        return int(found[1]), int(found[2])
+
+    (bare, _), (registers, stack) = usage(False), usage(True)
+    assert bare < registers <= bare + 16
+    assert stack == 0
 
 
-@pytest.mark.parametrize(("laps", "clock_reads"), [(False, 2), (True, 1)])
-def test_reserve_leaves_only_the_stamps_in_the_loop(laps, clock_reads):
-    def loop_with(reserve):
-        ptx = build(kernels.matmul, constants={"RESERVE": reserve, "LAPS": laps}, **MATMUL_TYPES)
-        first = ptx["ptx"].index("Inner Loop Header")
-        return ptx["ptx"][first : ptx["ptx"].index("$L__BB", first)]
+@pytest.mark.parametrize("kernel", [partitions.around, partitions.inside])
+def test_gluon_partitions_compile_with_24_registers(kernel):
+    source = GluonASTSource(kernel, {"data": "*fp32", "steps": "i32", "timeline": "i64"})
+    ptx = triton.compile(source, GPUTarget("cuda", 90, 32), {"maxnreg": 128}).asm["ptx"]
+    # Every partition's warps open their track before they part.
+    assert ptx.index("%globaltimer") < ptx.index("setmaxnreg")
 
-    assert "vote.sync" in loop_with(reserve=False)
-    loop = loop_with(reserve=True)
-    assert "wgmma.mma_async" in loop
-    assert "vote.sync" not in loop
-    assert loop.count("clock64") == clock_reads
+
+@triton.jit
+def without_record(data, timeline):
+    ascope.instant(timeline, "alone")
+
+
+def test_events_need_a_record():
+    with pytest.raises(accelscope.BadInputError, match="inside `with record"):
+        build(without_record, data="*fp32")
+
+
+def test_the_imports_that_torch_compile_writes_give_our_names():
+    for symbol in (ascope, ascope.scope, ascope.instant):
+        assert symbol.__module__.startswith("triton")
+        names = {}
+        exec(f"from {symbol.__module__} import {symbol.__name__} as alias", names)
+        assert names["alias"] is symbol
 
 
 @triton.jit
@@ -90,21 +107,10 @@ def test_an_upgrade_is_not_served_from_the_cache_of_triton(tmp_path, monkeypatch
 
     before = cache_key()
     headers = shutil.copytree(accelscope.get_include(), tmp_path / "include")
-    monkeypatch.setattr(_inline_ptx, "get_include", lambda: headers)
+    monkeypatch.setattr(_triton_backend, "get_include", lambda: headers)
     assert cache_key() == before
     (headers / "accelscope" / "detail" / "protocol.hpp").write_text("// another version")
     assert cache_key() != before
-
-
-@triton.jit
-def room_as_timeline(data, timeline):
-    with ascope.record(timeline):
-        tl.store(data, ascope.is_on(ascope.reserve(timeline, 1)))
-
-
-def test_a_room_is_no_timeline():
-    with pytest.raises(CompilationError, match="not what reserve returns"):
-        build(room_as_timeline, data="*fp32")
 
 
 @triton.jit
@@ -120,22 +126,44 @@ def block_value(data, timeline):
 
 
 @triton.jit
-def specialised(data, timeline):
+def specialised_steps(a, b, row, n, timeline):
+    total = tl.zeros((128, 128), tl.float32)
+    for k in tl.range(0, n, 64, warp_specialize=True):
+        with ascope.scope(timeline, "step"):
+            total = tl.dot(a.load([row, k]), b.load([0, k]).T, total)
+    return total
+
+
+@triton.jit
+def specialised(x, y, z, n, timeline):
     with ascope.record(timeline):
-        for i in tl.range(100, warp_specialize=True):
-            tl.store(data + i, i)
+        a = tl.make_tensor_descriptor(x, [n, n], [n, 1], [128, 64])
+        b = tl.make_tensor_descriptor(y, [n, n], [n, 1], [128, 64])
+        c = tl.make_tensor_descriptor(z, [n, n], [n, 1], [128, 128])
+        row = tl.program_id(0) * 128
+        c.store([row, 0], specialised_steps(a, b, row, n, timeline).to(tl.float16))
 
 
-def test_warp_specialisation_is_refused():
-    with pytest.raises(CompilationError, match="cannot record in a loop"):
-        build(specialised, data="*fp32")
+def test_a_scope_that_the_compiler_removes_is_an_error():
+    signature = {**dict.fromkeys("xyz", "*fp16"), "n": "i32", "timeline": "i64"}
+    options = {"num_warps": 4, "num_stages": 2}
+    try:
+        built = triton.compile(
+            ASTSource(specialised, signature), GPUTarget("cuda", 90, 32), options
+        )
+    except TypeError as error:
+        assert "Triton removed 'step'" in str(error)
+    else:  # A release that keeps it.
+        assert str(int.from_bytes(b"step", "little")) in built.asm["ptx"]
 
 
 @pytest.mark.parametrize("capability", [80, 90, 100])
 def test_any_name_compiles_for_any_gpu(capability):
     line = hostile_name.starting_line_number + 3
-    words = _inline_ptx._name_words(f'$0 "}}; é\n (test_triton.py:{line})')
-    assert ", ".join(map(str, words)) in build(hostile_name, True, capability, data="*fp32")["ptx"]
+    text = f'$0 "}}; é\n (test_triton.py:{line})\0'.encode()
+    words = struct.unpack_from(f"<{len(text) // 4}I", text)
+    ptx = build(hostile_name, True, capability, data="*fp32")["ptx"]
+    assert ", ".join(map(str, [len(text), *words])) in ptx
 
 
 def test_a_block_of_values_is_refused():
@@ -150,5 +178,4 @@ def test_nvrtc_keeps_names_in_the_module(standard):
           accelscope::Recorder(timeline).instant(ACCELSCOPE_NAME("abc"));
         }"""
     ptx = _nvrtc.compile_to_ptx(source, [f"-std={standard}", f"-I{accelscope.get_include()}"])
-    digest = _inline_ptx._name_words("abc")[0].to_bytes(4, "little")
-    assert ", ".join(map(str, [*digest, 3, 0, 0, 0, *b"abc"])) in ptx
+    assert ", ".join(map(str, [3, 0, 0, 0, *b"abc"])) in ptx

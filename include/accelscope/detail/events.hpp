@@ -2,15 +2,27 @@
 
 // The kinds of event, shared by Recorder and Group.
 
-#include "slow_path.hpp"
+#include "log.hpp"
 
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
 
 namespace detail {
 ACCELSCOPE_INLINE Entry entry_for(Kind kind, Label label) {
-  return {label.tag() | kind << kKindShift, label.wide_id()};
+  const u32 tag = kind << kKindShift;
+  if (label.is_named())
+    return {tag | kNamed | label.number() % kNameBuckets, 0, false, label.number(), label.text()};
+  const bool is_wide = label.number() > kIdMask;
+  return {tag | kNumbered | (is_wide ? kExtended : label.number()), label.number() | kPresent,
+          is_wide};
 }
+
+/// What the end of a scope needs from its beginning.
+struct Begun {
+  Entry end;
+  bool mine;
+  bool needs_test;
+};
 }  // namespace detail
 
 /// Ends when it is destroyed, on the lane that began it, however the warp has diverged since.
@@ -18,19 +30,14 @@ template <class Sink>
 class [[nodiscard]] Scope {
  public:
   ACCELSCOPE_INLINE Scope(Sink& sink, Label label)
-      : sink_(sink),
-        label_(label),
-        begun_(sink.begin_scope(detail::entry_for(protocol::kBegin, label), label.is_wide())) {}
+      : sink_(sink), begun_(sink.recorder().begin_scope(label, sink.is_silent())) {}
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
-  ACCELSCOPE_INLINE ~Scope() {
-    sink_.end_scope(detail::entry_for(protocol::kEnd, label_), label_.is_wide(), begun_);
-  }
+  ACCELSCOPE_INLINE ~Scope() { sink_.recorder().end_scope(begun_); }
 
  private:
   Sink& sink_;
-  Label label_;
-  typename Sink::Begun begun_;
+  detail::Begun begun_;
 };
 
 namespace detail {
@@ -79,6 +86,9 @@ class Events {
   /// A level, such as a queue's depth.
   ACCELSCOPE_INLINE void gauge(Name name, long long level) { record(kGauge, name, level); }
 
+  /// Says what this warp does, such as "producer". The summary gives each role's shares apart.
+  ACCELSCOPE_INLINE void role(Name name) { record(kRole, name); }
+
   /// A debug value. ACCELSCOPE_VALUE names it by its source line.
   template <class Integer, class = decltype(Integer{} % 2)>
   ACCELSCOPE_INLINE void value(Name name, Integer number) {
@@ -105,6 +115,7 @@ class Events {
   ACCELSCOPE_WITH_LITERAL(async_end)
   ACCELSCOPE_WITH_LITERAL(count)
   ACCELSCOPE_WITH_LITERAL(gauge)
+  ACCELSCOPE_WITH_LITERAL(role)
   ACCELSCOPE_WITH_LITERAL(value)
 
  private:
@@ -114,11 +125,10 @@ class Events {
   ACCELSCOPE_INLINE Sink& sink() { return static_cast<Sink&>(*this); }
 
   ACCELSCOPE_INLINE void record(Kind kind, Label label) {
-    sink().emit(entry_for(kind, label), label.is_wide(), kind == kEnd);
+    sink().recorder().emit(entry_for(kind, label), sink().is_silent());
   }
   ACCELSCOPE_INLINE void record(Kind kind, Name name, u64 payload) {
-    const u32 tag = name.tag() | kind << kKindShift | kExtended;
-    sink().emit(with_value(tag, payload), true, kind == kAsyncEnd);
+    sink().recorder().emit(with_value(entry_for(kind, name), payload), sink().is_silent());
   }
 };
 

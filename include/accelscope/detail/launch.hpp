@@ -2,51 +2,38 @@
 
 // Whether a warp records, and which launch it belongs to.
 
-#include "team.hpp"
+#include "warp.hpp"
 
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
 namespace detail {
+using namespace protocol;
 
-constexpr u32 kUnselected = ~0U;
+constexpr u32 kUnchosen = ~0U;
+constexpr u32 kReplayMask = 0xFFFFFF;
 
-/// Reads fields of the control block. A warp that holds a copy passes a reader of its own.
-struct InMemory {
-  ACCELSCOPE_INLINE u32 peek(const u32* field) const { return warp::peek(field); }
-  template <class T>
-  ACCELSCOPE_INLINE T load(const T* field) const {
-    return warp::load(field);
-  }
-};
-
-ACCELSCOPE_INLINE u32 capped_ordinal(u64 ordinal) {
-  return ordinal < kMaxRings ? static_cast<u32>(ordinal) : kMaxRings;
+ACCELSCOPE_INLINE Switch* switch_of(u64 handle) {
+  return reinterpret_cast<Switch*>(handle & kAddressMask);
 }
-
-/// The block's place among those that record, capped, or kUnselected.
-template <class Reader>
-ACCELSCOPE_INLINE u32 selected_ordinal(Control* control, Owner owner, const Control* settings,
-                                       Reader reader) {
-  const u32 recording = reader.peek(&settings->recording);
-  if (recording != kVersion) {
-    if (recording != 0) warp::store_shared(&control->refused_version, kVersion);
-    return kUnselected;
-  }
-  u64 offset = warp::block() - reader.load(&settings->first_block);
-  const u32 stride = reader.load(&settings->block_stride);
-  const u32 warp_mask = reader.load(&settings->warp_mask);
-  if (offset >= reader.load(&settings->block_count) || (warp_mask >> owner.warp_index() & 1) == 0) {
-    return kUnselected;
-  }
-  if (stride != 1) {
-    if (static_cast<u32>(offset) % stride != 0) return kUnselected;
-    offset = static_cast<u32>(offset) / stride;
-  }
-  return capped_ordinal(offset);
+ACCELSCOPE_INLINE Board* board_of(u64 handle) {
+  return reinterpret_cast<Board*>(handle & kAddressMask & ~(kBoardAlignment - 1));
 }
+ACCELSCOPE_INLINE u32 launch_slot() { return static_cast<u32>(warp::grid()) % kLaunchSlots; }
 
-ACCELSCOPE_INLINE u32 selected_ordinal(Control* control, Owner owner) {
-  return selected_ordinal(control, owner, control, InMemory{});
+/// The block's place among those that record, capped, or kUnchosen.
+ACCELSCOPE_INLINE u32 chosen_place(const Board* board, Choice choice) {
+  if ((choice.warp_mask >> warp::thread() / 32 & 1) == 0) return kUnchosen;
+  u64 place = warp::block();
+  if (ACCELSCOPE_UNLIKELY(choice.block_stride != 0)) {
+    place -= warp::load(&board->settings.first_block);
+    const u32 strides = static_cast<u32>(place) / choice.block_stride;
+    if (place >= warp::load(&board->settings.block_count) ||
+        strides * choice.block_stride != static_cast<u32>(place)) {
+      return kUnchosen;
+    }
+    place = strides;
+  }
+  return place < kHomeLogs ? static_cast<u32>(place) : kHomeLogs;
 }
 
 /// Tells the replays of a graph apart, which all have the same grid id.
@@ -54,56 +41,34 @@ ACCELSCOPE_INLINE u32 selected_ordinal(Control* control, Owner owner) {
 /// A replay starts with the first blocks, after the last replay has ended. So one of the first
 /// warps that finds that it has run in the latest launch already starts a new one. All that race
 /// to do so write the same value.
-class LaunchClues {
- public:
-  LaunchClues() = default;
-
-  /// Only starts the loads, so that other work can overlap them.
-  template <class Reader = InMemory>
-  ACCELSCOPE_INLINE LaunchClues(const Control* control, u32 block_ordinal, Owner owner,
-                                Reader reader = {}) {
-    if (!warp::kHasReplays) return;
-    const u32 slot = static_cast<u32>(warp::grid()) % kLaunchSlots;
-    const u32 witnesses = reader.load(&control->home_rings);
-    const u32 ordinal = block_ordinal * warp::warps_in_block() + owner.warp_index();
-    latest_ = reader.load(&control->launches) + slot;
-    witness_ = reader.load(&control->witnesses) + (slot * witnesses + ordinal);
-    is_witness_ = ordinal < witnesses;
-    launch_ = warp::load(latest_);
-    witnessed_ = warp::peek_if(is_witness_, witness_);
+///
+/// Stores to one address queue up. So where `all_warps_come`, one warp of a block does it for all.
+ACCELSCOPE_INLINE u32 identify_replay(u64 handle, u64 latest, u32 place, Choice choice,
+                                      bool all_warps_come) {
+  Board* board = board_of(handle);
+  const auto grid = static_cast<u32>(warp::grid());
+  const u32 ordinal = place * warp::warps_in_block() + warp::thread() / 32;
+  const bool is_witness = ordinal < choice.witnesses;
+  u32* witness =
+      warp::load(&board->settings.witnesses) + (launch_slot() * choice.witnesses + ordinal);
+  auto replay = static_cast<u32>(latest);
+  if (latest >> 32 != grid || (is_witness && warp::load(witness) == replay * 32 + warp::lane())) {
+    replay = (replay + 1) & kReplayMask;
+    if (!all_warps_come || (choice.warp_mask & ((1U << warp::thread() / 32) - 1)) == 0)
+      warp::store(board->launches + launch_slot(), u64{grid} << 32 | replay);
   }
+  if (is_witness) warp::store(witness, replay * 32 + warp::lane());
+  if (ordinal == 0) warp::store(&board->progress.flow, static_cast<u32>(handle >> kFlowShift));
+  return replay;
+}
 
-  /// The grid id, above the count of its replays.
-  ACCELSCOPE_INLINE u64 identify(Owner owner) {
-    const u64 grid = warp::grid();
-    if (!warp::kHasReplays) return grid;
-    const bool ran_already = is_witness_ && witnessed_ == mark(owner);
-    if (ran_already || (launch_ ^ grid << kReplayBits) >> kReplayBits != 0) {
-      launch_ = grid << kReplayBits | (launch_ + 1) % (1U << kReplayBits);
-      warp::store(latest_, launch_);
-    }
-    if (is_witness_) warp::store(witness_, mark(owner));
-    return launch_;
-  }
+/// For a lane whose warp has identified it.
+ACCELSCOPE_INLINE u32 current_replay(const Board* board) {
+  return static_cast<u32>(warp::load(board->launches + launch_slot()));
+}
 
- private:
-  ACCELSCOPE_INLINE u32 mark(Owner owner) const {
-    return static_cast<u32>(launch_) << 5 | owner.team.leader();
-  }
-
-  u64* latest_ = nullptr;
-  u32* witness_ = nullptr;
-  u64 launch_ = 0;
-  u32 witnessed_ = 0;
-  bool is_witness_ = false;
-};
-
-/// For a lane whose warp has identified the launch.
-ACCELSCOPE_INLINE u64 current_launch(const Control* control) {
-  if (!warp::kHasReplays) return warp::grid();
-  const u64 latest =
-      warp::load(warp::load(&control->launches) + static_cast<u32>(warp::grid()) % kLaunchSlots);
-  return warp::grid() << kReplayBits | latest % (1U << kReplayBits);
+ACCELSCOPE_INLINE u64 launch_id(u32 replay) {
+  return warp::kIsGpu ? warp::grid() << 32 | replay : warp::grid();
 }
 
 }  // namespace detail

@@ -1,9 +1,9 @@
 #pragma once
 
-// A name's text is a constant in the kernel's own module. The first packet that uses it copies it
-// to the host, so names need no registration and work from NVRTC.
+// A name's text is a constant in the kernel's own module. The first warp that uses it copies it to
+// the host, so names need no registration and work from NVRTC.
 
-#include "team.hpp"
+#include "supply.hpp"
 
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
@@ -11,26 +11,27 @@ inline namespace ACCELSCOPE_TARGET {
 /// What an event is called: `ACCELSCOPE_NAME("text")`, or a number below 2^31.
 class Label {
  public:
-  ACCELSCOPE_INLINE Label(protocol::u32 id)
-      : tag_(id > protocol::kIdMask ? protocol::kExtended : id), wide_id_(id) {}
+  ACCELSCOPE_INLINE Label(protocol::u32 id) : number_(id) {}
 
-  ACCELSCOPE_INLINE protocol::u32 tag() const { return tag_; }
-  ACCELSCOPE_INLINE protocol::u32 wide_id() const { return wide_id_; }
-  ACCELSCOPE_INLINE bool is_wide() const { return wide_id_ > protocol::kIdMask; }
+  /// Null for a number.
+  ACCELSCOPE_INLINE const protocol::u32* text() const { return text_; }
+  /// The number, or the text's hash.
+  ACCELSCOPE_INLINE protocol::u32 number() const { return number_; }
+  ACCELSCOPE_INLINE bool is_named() const { return is_named_; }
 
  protected:
-  ACCELSCOPE_INLINE Label(protocol::u32 tag, protocol::u32 wide_id)
-      : tag_(tag), wide_id_(wide_id) {}
+  ACCELSCOPE_INLINE Label(protocol::u32 hash, const protocol::u32* text)
+      : number_(hash), text_(text), is_named_(true) {}
 
  private:
-  protocol::u32 tag_;
-  protocol::u32 wide_id_;
+  protocol::u32 number_;
+  const protocol::u32* text_ = nullptr;
+  bool is_named_ = false;
 };
 
 class Name : public Label {
  public:
-  ACCELSCOPE_INLINE explicit Name(protocol::u32 location)
-      : Label(location | protocol::kNamed | protocol::kUnresolved, 0) {}
+  ACCELSCOPE_INLINE Name(protocol::u32 hash, const protocol::u32* text) : Label(hash, text) {}
 };
 
 namespace detail {
@@ -74,44 +75,36 @@ struct NameText {
   }
 };
 
-ACCELSCOPE_INLINE u32 first_name_slot(u32 hash) { return hash % kNameSlots; }
-
-/// Finds or takes the session's slot for a name. A new name is copied to the host.
-ACCELSCOPE_INLINE u32 register_name(const Control* control, u32 location, Team team) {
-  const u32 hash = warp::name_word(location, 0);
-  u32 slot = first_name_slot(hash);
-  ACCELSCOPE_NO_UNROLL
-  for (;;) {
-    u32* entry = warp::load(&control->name_hashes) + slot;
-    u32 holder = warp::peek(entry);
-    if (holder == 0) holder = team.agreed(warp::swap_if(team.leads(), entry, 0, hash));
-    if (holder == hash) return slot;
-    if (holder == 0) break;
-    slot = (slot + 1) % kNameSlots;
-    if (slot == first_name_slot(hash)) return kTooManyNames;
-  }
-  ACCELSCOPE_NO_UNROLL
-  for (u32 i = (warp::name_word(location, 1) + 3) / 4 + 1; i > 0; --i) {
-    warp::store_shared(&warp::load(&control->names)[slot].ready + i, warp::name_word(location, i));
-  }
-  warp::publish(&warp::load(&control->names)[slot].ready, 1);
-  return slot;
+/// Not 0 if a text may be missing from the slot that its hash points to. It means nothing unless
+/// `wanted`.
+ACCELSCOPE_INLINE u32 doubt_about(bool wanted, u64 handle, u32 hash) {
+  if (!warp::kIsGpu && !wanted) return 0;  // The handle may be null.
+  return warp::load_if(wanted, board_of(handle)->name_hashes + hash % kNameBuckets) ^ hash;
 }
 
-/// Takes the high half of a word in each lane. Where that locates a name, it puts in the slot.
-ACCELSCOPE_INLINE u32 with_slot(const Control* control, u32 high, Team team) {
-  const u32 hash = warp::hash_if_unresolved(high);
-  u32 slot = first_name_slot(hash);
-  const bool named = static_cast<int>(high) < 0;
-  const u32 holder = warp::peek(warp::load(&control->name_hashes) + slot);
+/// Finds or takes the session's slot for the lead's text, and copies a new one to the host.
+ACCELSCOPE_INLINE u32 slot_of(Board* board, u32 hash, const u32* text, Lead lead) {
+  u32 slot = hash % kNameBuckets;
   ACCELSCOPE_NO_UNROLL
-  for (u32 missing = team.ballot(named && holder != hash); missing != 0;) {
-    const u32 location = team.led_by(warp::lowest(missing)).agreed(warp::id_in(high));
-    const u32 found = register_name(control, location, team);
-    slot = warp::id_in(high) == location ? found : slot;
-    missing &= ~team.ballot(warp::id_in(high) == location);
+  for (;; ++slot) {
+    u32 held = hash;
+    if (lead.is_me && slot < kNameSlots) {
+      u32* cell = board->name_hashes + slot;
+      held = warp::load_shared(cell);
+      if (held == 0 && (held = warp::swap_if_zero(cell, hash)) == 0) {
+        held = hash;
+        u32 left = (*text + 7) / 4;
+        const u32 place = warp::add(&board->progress.text_words, left);
+        Texts* texts = warp::load(&board->settings.texts);
+        ACCELSCOPE_NO_UNROLL
+        while (place < kTextWords && left-- != 0)
+          warp::store(texts->words + place + left, text[left]);
+        warp::publish(texts->places + slot, place + 1);
+      }
+      warp::store(cell, held);  // Replaces a stale copy in this SM's cache.
+    }
+    if (!lead.decides(held != hash)) return slot;
   }
-  return named ? warp::with_top_bit_of(warp::with_id(high, slot), 0) : high;
 }
 
 }  // namespace detail
@@ -119,16 +112,12 @@ ACCELSCOPE_INLINE u32 with_slot(const Control* control, u32 high, Team team) {
 }  // namespace accelscope
 
 #if defined(ACCELSCOPE_DISABLE)
-#define ACCELSCOPE_RETURN_NAME(size, ...) return ::accelscope::Name(0)
-#elif defined(__CUDACC__)
-#define ACCELSCOPE_RETURN_NAME(size, ...)                                                   \
-  ACCELSCOPE_NAME_STORAGE ::accelscope::detail::NameText<size> stored_name{__VA_ARGS__}; \
-  return ::accelscope::Name(::accelscope::warp::locate_name(&stored_name))
+#define ACCELSCOPE_RETURN_NAME(size, ...) return ::accelscope::Name(0, nullptr)
 #else
-#define ACCELSCOPE_RETURN_NAME(size, ...)                                                   \
-  ACCELSCOPE_NAME_STORAGE ::accelscope::detail::NameText<size> stored_name{__VA_ARGS__}; \
-  static const unsigned location = ::accelscope::warp::locate_name(&stored_name);           \
-  return ::accelscope::Name(location)
+#define ACCELSCOPE_RETURN_NAME(size, ...)                                         \
+  static constexpr ::accelscope::detail::NameText<size> stored_name{__VA_ARGS__}; \
+  constexpr unsigned hash = stored_name.hash;                                     \
+  return ::accelscope::Name(hash, &stored_name.length)
 #endif
 
 /// A name from a string literal. C++20 can write `recorder.scope<"text">()` instead.

@@ -2,8 +2,9 @@
 
 // The memory that kernels and the host share. It includes nothing, so NVRTC can compile it.
 //
-// An event goes to its ring's staging area in device memory. A full area is sent as one packet to
-// the ring's slots in host memory. docs/recorder-design.md explains why.
+// A warp appends words to a log. A log is a row of chunks from one pool, which the host copies out,
+// clears and hands out again. No word is zero, so the host can read a chunk at any moment, up to
+// its first zero. docs/recorder-design.md draws it.
 
 #ifdef __CUDACC__
 #define ACCELSCOPE_CONSTEXPR __host__ __device__ constexpr
@@ -17,29 +18,26 @@ using u32 = unsigned int;
 using u64 = unsigned long long;
 
 /// Kernels built against another layout record nothing, and the session says so.
-constexpr u32 kVersion = 1;
+constexpr u32 kVersion = 2;
 
-// A handle is the address of a Control, with a flow id above it.
+// A handle is the address of a Switch, with a flow id above it.
 constexpr u32 kFlowShift = 48;
 constexpr u64 kAddressMask = (1ULL << kFlowShift) - 1;
 
-// A record is 40 bits of the cycle counter below a 24-bit tag.
-constexpr u32 kTagShift = 40;
-constexpr u64 kCycleMask = (1ULL << kTagShift) - 1;
+// A record is one word or two. From the top, the first has bits 32 to 39 of the cycle counter, a
+// tag of 24 bits, and bits 0 to 31 of the counter. One instruction puts that together.
+constexpr u32 kTagBits = 24;
+constexpr u64 kCycleMask = (1ULL << 40) - 1;
 constexpr u32 kIdMask = 0xFFFF;
-constexpr u32 kNamed = 1U << 16;      ///< The id is a name, not a number.
-constexpr u32 kExtended = 1U << 17;   ///< The next word holds a value or a wide id.
-constexpr u32 kValueTop = 1U << 18;   ///< That word's top bit, which the lap bit displaces.
-constexpr u32 kAlsoEnds = kValueTop;  ///< In a begin of one word: it ends the last such scope.
-constexpr u32 kKindShift = 19;        ///< Four bits of EventKind.
+constexpr u32 kKindShift = 16;
 constexpr u32 kKindMask = 15;
-constexpr u32 kUnresolved = 1U << 23;  ///< In staging: the id still locates the name's text.
-constexpr u64 kLapBit = 1ULL << 63;    ///< In a ring: set on even laps, so zeros are not data.
-
-/// Whether a record stands for two events: an end, and a begin at the same time.
-ACCELSCOPE_CONSTEXPR bool is_lap(u64 record) {
-  return (record >> kTagShift & (kAlsoEnds | kExtended)) == kAlsoEnds;
-}
+constexpr u32 kNumbered = 1U << 20;   ///< The id is a number.
+constexpr u32 kNamed = 2U << 20;      ///< The id is a name's slot.
+constexpr u32 kListed = 3U << 20;     ///< The id is a place in the segment's list of names.
+constexpr u32 kEventMask = 3U << 20;  ///< With none of these bits, the kind is a Framing.
+constexpr u32 kExtended = 1U << 22;   ///< A second word holds a value or a wide id.
+constexpr u32 kValueTop = 1U << 23;   ///< That word's top bit, which kPresent displaces.
+constexpr u64 kPresent = 1ULL << 63;  ///< Set in each word that has no tag.
 
 enum Kind : u32 {
   kBegin,
@@ -53,122 +51,139 @@ enum Kind : u32 {
   kUnsignedValue,
   kFloatValue,
   kAddressValue,
+  kRole = 12,
 };
 
-/// Ties an SM's cycle counter to the device's global timer.
-struct Anchor {
-  u64 nanoseconds;
-  u64 cycles;  ///< With the SM in the tag's place.
+/// A segment is the events of one track between an opening and a closing. It lies in one chunk, and
+/// starts on a multiple of 16 bytes.
+enum Framing : u32 {
+  kOpen = 1,   ///< The id is the flow. An anchor, an identity and the launch follow.
+  kReopen,     ///< The same, and the time since the log's last closing was the recorder's.
+  kClose,      ///< An anchor follows.
+  kLastClose,  ///< The same, and the track ends.
+  kSetback,    ///< After an opening. The next word has the events dropped, above the ticks waited.
 };
+constexpr u32 kOpeningWords = 4;
 
-/// Starts every packet, so that each one can be read alone. Each word's top bit is the lap's.
-struct Header {
-  u32 extent;    ///< Size, kLastPacket and position.
-  u32 identity;  ///< Warp, lane and flow.
-  u64 block;
-  u64 launch;
-  u32 dropped;  ///< Events lost before this packet.
-  u32 stall;    ///< The wait to send it, in ticks.
-  Anchor start;
-  Anchor end;
-};
-constexpr u32 kHeaderWords = sizeof(Header) / sizeof(u64);
-constexpr u32 kSizeMask = 0x7FF;  ///< In words, header included.
-constexpr u32 kLineWords = 8;     ///< A packet is padded to whole cache lines of the host.
-constexpr u32 kLastPacket = 0x800;
-constexpr u32 kPositionShift = 12;
-constexpr u32 kLaneShift = 5;
-constexpr u32 kIdentityFlowShift = 10;
+// An anchor has the SM above the global timer. It ties the cycles of the word before to both.
+constexpr u32 kTimerBits = 48;
+constexpr u32 kSmMask = 0x7FFF;
+/// A segment ends when these bits of the cycle counter change, about each millisecond. That follows
+/// changes of the clock rate, and notices a move to another SM.
+constexpr u32 kAgeMask = ~0U << 21;
+
+// An identity has, from the top, the slot of the list of names, the thread and the block.
+constexpr u32 kThreadShift = 37;
+constexpr u32 kListShift = 47;
+
 constexpr u32 kTickShift = 6;  ///< A tick is 64 ns.
 constexpr u32 kWaitForever = 0xFFFFFFFF;
 
-/// A warp also sends its packet once it is this old, which is about a
-/// millisecond. That keeps anchors fresh and notices a move to another SM.
-constexpr u32 kAnchorCycles = 1U << 21;
+/// The end of a scope need not test for room while no more than this many are open.
+constexpr u32 kMaxOpenEnds = 20;
+/// A chunk is full once less is left. Room stays for framing, an event and those ends.
+constexpr u32 kMarginBytes = 8 * (12 + kMaxOpenEnds);
 
-constexpr u32 kStagingBytes = 8192;
-constexpr u32 kMaxReserved = 320;  ///< The most words that open groups may hold.
-constexpr u32 kMaxOpenEnds = 32;   ///< Words for the ends of open scopes, which need no test.
-constexpr u32 kMaxBatch = 640;
-/// How far a packet may run over its batch.
-constexpr u32 kMaxExcess = kMaxReserved + kMaxOpenEnds + 3;
+// Logs come in three ranges: one for each warp slot, spares, and those lent for one event. Those
+// that the host does not use are marked as held.
+constexpr u32 kWarpSlots = 128;
+constexpr u32 kHomeLogs = 256 * kWarpSlots;
+constexpr u32 kSpareLogs = 8192;
+constexpr u32 kLentLogs = 256;
+constexpr u32 kNoLog = kHomeLogs + kSpareLogs + kLentLogs;
+/// Set in a log's entry while it is held. The rest is then the list of names above the replay,
+/// and else its cursor.
+constexpr u32 kHeld = 1;
+/// Set in a ticket that has been used. Below it is the log that took its chunk, and above it
+/// the main pool's next ticket, which orders the chunks of the two.
+constexpr u32 kTaken = 1U << 31;
 
-struct Cursors {
-  u32 head;
-  u32 tail;  ///< As last read from the host.
-};
-
-struct RingState {
-  u64 lock;  ///< kBusy, or the cursors as the last owner left them.
-  Cursors cursors;
-  u64* slots;       ///< The ring: in host memory, or its twin on the device that takes bursts.
-  u32* head_hint;   ///< Lets the host skip idle rings. The tail is kMaxRings further on.
-  u32 ring_words;   ///< A power of two.
-  u32 home_sm;      ///< Where its owners run, or kRoams.
-  u32 hint_words;   ///< The head is hinted when it passes a multiple of this.
-  u32 forwarded;    ///< How far the twin has been copied to the host.
-  u64* host_slots;  ///< Null unless `slots` is a twin.
-  u64 unused;
-};
-
-struct Staging {
-  RingState ring;
-  Header header;
-  u64 records[kStagingBytes / sizeof(u64) - 16];
-};
-constexpr u32 kMaxRings = 1U << 16;
-static_assert(sizeof(Staging) == kStagingBytes && kHeaderWords == 8);
-static_assert((kMaxBatch + kMaxExcess + kLineWords) * sizeof(u64) <= sizeof(Staging::records));
-constexpr u32 kRoams = ~0U;
-constexpr u64 kBusy = 1ULL << 63;
-constexpr u32 kCursorMask = 0x7FFFFFFF;  ///< Heads and tails count words, and wrap here.
-
-constexpr u32 kNameSlots = 4096;
 constexpr u32 kMaxNameLength = 248;
-constexpr u32 kTooManyNames = kNameSlots;
+constexpr u32 kNameBuckets = 32768;
+constexpr u32 kNameSlots = kNameBuckets + 256;  ///< Also the slot of a name that found none.
+constexpr u32 kTextWords = 1U << 19;
+constexpr u32 kMaxListWords = 1U << 14;
 
-struct NameSlot {
-  u32 ready;
-  u32 length;
-  u32 text[kMaxNameLength / 4];
+/// In host memory. A text is its length in bytes and then those. A list is one text, in which a
+/// zero byte ends each name.
+struct Texts {
+  u32 places[kNameSlots];  ///< One more than where each starts, once it is whole.
+  u32 words[kTextWords + kMaxListWords];
 };
 
 /// Launches whose grid ids are this far apart share a slot of the table that counts replays.
-constexpr u32 kLaunchSlots = 512;
-constexpr u32 kReplayBits = 24;
+constexpr u32 kLaunchSlots = 256;
 
-/// In device memory, and never freed. A warp can hold all up to `scratch` in one register.
-struct Control {
-  u32 recording;  ///< kVersion while on, else 0. These two fields keep their place in all versions.
+/// What a handle points to.
+struct alignas(16) Switch {
+  u32 version;  ///< kVersion while on, else 0. These two fields keep their place in all versions.
   u32 refused_version;
+  u32 plain_from;  ///< After this block all warps record, and none starts a launch.
+  u32 chunk_mask;  ///< A chunk's bytes, less one.
+};
+constexpr u32 kSwitches = 1024;
+
+struct alignas(16) Choice {
   u32 warp_mask;
-  u32 block_stride;
+  u32 block_stride;  ///< 0 if every block records.
+  u32 witnesses;     ///< The most warps that the device runs at once.
+  u32 unused;
+};
+
+/// A pool, and the row of tickets by which its chunks are handed out.
+struct Supply {
+  u64 pool;      ///< Aligned to a chunk.
+  u64* tickets;  ///< How many have a chunk, and after kSupplyHeaderWords each one's.
+  u32 ticket_mask;
+};
+/// The main pool's first chunk takes the stores of events that are not kept. The spill is in host
+/// memory, and has chunks only while the host cannot copy from the device.
+enum Source : u32 { kMain, kSpill, kNoSource };
+constexpr u32 kSupplyHeaderWords = 16;
+
+struct Settings {
+  Choice choice;
+  u32* witnesses;  ///< For each launch slot, the launch in which each of the first warps last ran.
+  u32 chunk_mask;
+  Supply supplies[kNoSource];
   u64 first_block;
   u64 block_count;
-
-  // Rings come in three ranges: one for each warp slot, spares, and those lent for one event.
-  Staging* staging;
-  u32 warps_per_sm;
-  u32 home_rings;
-  u32 spare_rings;
-  u32 lent_rings;
-  u32 batch;    ///< Words gathered before sending; 0 sends each event at once.
-  u32 timeout;  ///< Ticks to wait for room; 0 drops at once.
-
-  u32* heartbeat;   ///< In host memory. It is odd, and changes while the host makes progress.
-  NameSlot* names;  ///< In host memory.
-  u32* name_hashes;
-  u64* launches;   ///< For each slot, the latest launch. Null where nothing is ever replayed.
-  u32* witnesses;  ///< For each slot, the launch in which each of the first warps last ran.
-
-  // Events that no packet reported. An integer atomic would compile to far more code.
-  double dropped;
-  u32 gave_up_at;  ///< The heartbeat when a wait timed out, or 0.
-  u32 whole_grid;  ///< All ones if every block records, else 0.
-  u64 scratch[2];  ///< Takes the stores of events that were sent another way.
+  u32 spare_mask;  ///< Each mask is a count, less one.
+  u32 lent_mask;
+  u32 timeout;  ///< Half the ticks to wait for a chunk, so that kWaitForever is never reached.
+  Texts* texts;
 };
-// Where two of its fields are, in words of four bytes.
-constexpr u32 kWarpMaskWord = 2;
-constexpr u32 kWholeGridWord = 29;
+
+/// Counts of chunks wrap here. With all 32 bits, ptxas makes an increment into far more code.
+constexpr u32 kCountMask = 0x7FFFFFFF;
+
+/// What changes while kernels run, and the host polls.
+struct alignas(128) Progress {
+  u32 reserved[kNoSource];  ///< Chunks that have been taken, or are about to be.
+  u32 tickets[kNoSource];   ///< The next ticket.
+  u32 gave_up_at;           ///< One more than the credit when a wait timed out.
+  u32 flow;                 ///< Of the launch that started last.
+  double dropped;           ///< An integer atomic would compile to far more code.
+  u32 text_words;
+};
+
+/// What the holder of a log has yet to report.
+struct Setback {
+  u32 waited;
+  u32 dropped;
+};
+
+/// In device memory, aligned to the size of its switches. It is never freed, since handles outlive
+/// their session. A later session takes it over, with the next switch.
+struct Board {
+  Switch switches[kSwitches];
+  Settings settings;
+  Progress progress;
+  u64 launches[kLaunchSlots];  ///< The latest of each slot: its grid id above its replay.
+  u32 name_hashes[kNameSlots + 32];
+  u64 logs[kNoLog];
+  Setback setbacks[kNoLog + 32];
+};
+constexpr u64 kBoardAlignment = sizeof(Switch) * kSwitches;
 
 }  // namespace accelscope::protocol

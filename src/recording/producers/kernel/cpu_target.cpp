@@ -1,101 +1,93 @@
 #include <sys/mman.h>
 
-#include <deque>
-#include <mutex>
+#include <vector>
 
-#include "accelscope/detail/ring.hpp"
 #include "core/fail.hpp"
+#include "core/units.hpp"
 #include "recording/producers/kernel/target.hpp"
 
 namespace accelscope::recording {
 namespace {
 using namespace protocol;
 
-Control& immortal_control() {
-  static auto* const controls = new std::deque<Control>;
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
-  return controls->emplace_back();
-}
-
-void* map_zeros(std::size_t bytes) {
-  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED)
-    fail(ErrorCode::unavailable, "no memory for the rings: {}", errno_text());
-  return memory;
+template <class Word>
+void copy_as(void* to, const void* from, std::size_t bytes) {
+  for (std::size_t i = 0; i < bytes / sizeof(Word); ++i) {
+    const Word word = __atomic_load_n(static_cast<const Word*>(from) + i, __ATOMIC_ACQUIRE);
+    __atomic_store_n(static_cast<Word*>(to) + i, word, __ATOMIC_RELEASE);
+  }
 }
 
 class CpuTarget final : public Target {
  public:
-  // A thread may still hold a Recorder. So the memory stays mapped, without the pages of the
-  // rings, and that thread is told not to wait for room.
+  // A thread may still hold a Recorder. So what it can reach stays mapped, without its pages.
+  // Zeros there tell it to drop its events at once.
   ~CpuTarget() override {
-    if (!pool_) return;
-    set_recording(false);
-    __atomic_store_n(&control_.gave_up_at, __atomic_load_n(pool_->heartbeat(), __ATOMIC_RELAXED),
-                     __ATOMIC_RELAXED);
-    madvise(pool_->slots(0), pool_->shape().slot_bytes(), MADV_DONTNEED);
-    if (twins_ != nullptr) madvise(twins_, pool_->shape().slot_bytes(), MADV_DONTNEED);
+    for (const std::span<char> buffer : buffers_) munmap(buffer.data(), buffer.size());
+    for (const std::span<char> kept : reachable_) madvise(kept.data(), kept.size(), MADV_DONTNEED);
   }
 
   [[nodiscard]] trace::Source describe() const override {
     return {.name = "CPU threads", .clock = "CLOCK_MONOTONIC", .simulated = true};
   }
   [[nodiscard]] CycleClock cycle_clock() const override { return {1, 1.0}; }
-  [[nodiscard]] PoolShape pool_shape() const override {
-    return {.sm_count = 32, .warps_per_sm = 2, .spare_rings = 56, .lent_rings = 8};
+  [[nodiscard]] LogCounts log_counts() const override { return {32, 2, 128, 8}; }
+  [[nodiscard]] u64 default_pool_bytes() override { return 16 << 20; }
+
+  Addresses allocate(const PoolShape& shape) override {
+    const auto reachable = [&](u64 bytes, u64 alignment) {
+      reachable_.push_back(map_zeros(bytes + alignment));
+      return round_up(reinterpret_cast<u64>(reachable_.back().data()), alignment);
+    };
+    const u64 board = reachable(sizeof(Board), kBoardAlignment);
+    // The settings stay, since they lead to the rest.
+    const u64 hashes = round_up(board + offsetof(Board, name_hashes), 1 << 12);
+    const u64 logs = (board + offsetof(Board, logs)) >> 12 << 12;
+    reachable_.back() = {reinterpret_cast<char*>(hashes), logs - hashes};
+    return {.board = board,
+            .handle = board + sizeof(Switch),
+            .pool = reachable(shape.pool_bytes(), shape.chunk_bytes),
+            .supply = reachable(shape.supply_bytes(), 1),
+            .witnesses = reachable(shape.witness_bytes(), 1),
+            .texts = reinterpret_cast<Texts*>(reachable(sizeof(Texts), 1)),
+            .is_direct = true};
+  }
+  void* host_buffer(std::size_t bytes) override {
+    return buffers_.emplace_back(map_zeros(bytes)).data();
   }
 
-  const RingPool& open(const PoolShape& shape, const Control& settings) override {
-    void* memory = map_zeros((shape.rings() + 1) * sizeof(Staging) + kNameSlots * sizeof(u32));
-    Staging* staging = first_staging_in(reinterpret_cast<u64>(memory));
-    if (shape.bursts) twins_ = static_cast<u64*>(map_zeros(shape.slot_bytes()));
-    pool_.emplace(shape, map_zeros(RingPool::bytes_for(shape)));
-    for (u32 ring = 0; ring < shape.rings(); ++ring)
-      staging[ring].ring = pool_->initial_state(ring, twins_);
-    control_ = control_for(settings, *pool_);
-    control_.staging = staging;
-    control_.name_hashes = reinterpret_cast<u32*>(staging + shape.rings());
-    return *pool_;
+  void read(void* to, u64 from, std::size_t bytes) override {
+    copy_whole_words(to, reinterpret_cast<const void*>(from), bytes);
   }
-  [[nodiscard]] u64 control_address() const override { return reinterpret_cast<u64>(&control_); }
-
-  void set_recording(bool on) override {
-    __atomic_store_n(&control_.recording, on ? kVersion : 0, __ATOMIC_RELEASE);
+  void write(u64 to, const void* from, std::size_t bytes) override {
+    copy_whole_words(reinterpret_cast<void*>(to), from, bytes);
   }
+  void finish_reads() override {}
+  void finish_writes() override {}
 
   // Threads are the program's to join.
-  void wait_for_producers() override {}
-
-  void sweep() override {
-    const std::lock_guard lock(sweep_mutex_);
-    for (u32 ring = 0; twins_ != nullptr && ring < pool_->shape().rings(); ++ring) {
-      Staging* staging = control_.staging + ring;
-      if (!detail::try_claim(staging, detail::Team::present())) continue;
-      detail::forward_burst(staging);
-      warp::store_shared(staging->ring.head_hint, staging->ring.cursors.head);
-      detail::commit_packet(staging, 0, true);
-    }
-  }
-
-  Control read_control() override {
-    Control seen{};
-    seen.refused_version = __atomic_load_n(&control_.refused_version, __ATOMIC_RELAXED);
-    __atomic_load(&control_.dropped, &seen.dropped, __ATOMIC_RELAXED);
-    return seen;
-  }
-
+  void wait_for_kernels() override {}
   std::optional<trace::ClockSync> sync_clock() override { return std::nullopt; }
 
  private:
-  Control& control_ = immortal_control();
-  std::optional<RingPool> pool_;
-  u64* twins_ = nullptr;
-  std::mutex sweep_mutex_;
+  static std::span<char> map_zeros(std::size_t bytes) {
+    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+      fail(ErrorCode::unavailable, "no memory for the pool: {}", errno_text());
+    return {static_cast<char*>(memory), bytes};
+  }
+
+  std::vector<std::span<char>> reachable_;
+  std::vector<std::span<char>> buffers_;
 };
 
 }  // namespace
+
+void copy_whole_words(void* to, const void* from, std::size_t bytes) {
+  const bool is_wide = (reinterpret_cast<u64>(to) | reinterpret_cast<u64>(from) | bytes) % 8 == 0;
+  is_wide ? copy_as<u64>(to, from, bytes) : copy_as<u32>(to, from, bytes);
+}
 
 std::unique_ptr<Target> make_cpu_target() { return std::make_unique<CpuTarget>(); }
 

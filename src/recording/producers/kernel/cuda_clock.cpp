@@ -40,8 +40,10 @@ idle:
 
 }  // namespace
 
-CudaClock::CudaClock(Mailbox* mailbox, cuda::Stream stream)
-    : mailbox_(mailbox), stream_(stream), kernel_(kKernel) {}
+CudaClock::CudaClock(Mailbox* mailbox) : mailbox_(mailbox), kernel_(kKernel) {
+  cuda::check(cuda::driver().cuStreamCreate(&stream_, cuda::kStreamNonBlocking),
+              "creating a stream");
+}
 
 trace::ClockSync CudaClock::read() {
   *mailbox_ = {.question = 1};

@@ -15,13 +15,16 @@ class CudaClock {
     std::uint64_t timer_ns;
   };
 
-  CudaClock(Mailbox* mailbox, cuda::Stream stream);
+  explicit CudaClock(Mailbox* mailbox);
+  CudaClock(const CudaClock&) = delete;
+  CudaClock& operator=(const CudaClock&) = delete;
+  ~CudaClock() { cuda::driver().cuStreamDestroy_v2(stream_); }
 
   [[nodiscard]] trace::ClockSync read();
 
  private:
   Mailbox* mailbox_;
-  cuda::Stream stream_;
+  cuda::Stream stream_ = nullptr;
   cuda::Kernels kernel_;
 };
 

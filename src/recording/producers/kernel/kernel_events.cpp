@@ -1,111 +1,168 @@
 #include "recording/producers/kernel/kernel_events.hpp"
 
-#include "core/fail.hpp"
-#include "core/log.hpp"
-#include "core/text.hpp"
-#include "recording/options.hpp"
-#include "recording/producers/kernel/run_sink.hpp"
+#include <fmt/core.h>
+
+#include "recording/producers/kernel/courier.hpp"
 
 namespace accelscope::recording {
-namespace {
 using namespace protocol;
 
-constexpr auto kSweepPeriod = std::chrono::milliseconds(20);
+/// All that a session takes once it is used.
+struct KernelEvents::Running {
+  Running(std::shared_ptr<Target> owner, const PoolShape& shape, const SessionOptions& options,
+          Output& output, u32 source)
+      : target(std::move(owner)),
+        pool(*target, shape, options),
+        sync(target->sync_clock()),
+        decoders(
+            drain_threads_for(options), output, source,
+            {target->cycle_clock(), sync ? sync->source_ns - sync->host_ns : 0, sync.has_value()},
+            *pool.addresses().texts),
+        pacer(shape.chunks - shape.logs.home(), options.timeout),
+        courier(*target, pool, decoders, pacer, output) {}
 
-}  // namespace
-
-KernelEvents::KernelEvents(Output& output, std::unique_ptr<Target> target,
-                           const SessionOptions& options, const Overrides& overrides)
-    : output_(&output), target_(std::move(target)) {
-  PoolShape shape = target_->pool_shape();
-  shape.ring_words = options.ring_bytes / sizeof(u64);
-  shape.bursts = options.bursts;
-  if (overrides.shape) overrides.shape(shape);
-  const RingPool& pool = target_->open(shape, settings_from(options));
-  handle_ = {target_->control_address()};
-
-  source_ = output_->add_source(target_->describe());
-  sync_clock();
-
-  std::vector<std::unique_ptr<PacketSink>> sinks(drain_threads_for(options));
-  for (auto& sink : sinks) {
-    sink = std::make_unique<RunSink>(*output_, source_, target_->cycle_clock(),
-                                     [&pool](u32 slot) { return pool.name(slot); });
-    if (overrides.sink) sink = overrides.sink(std::move(sink));
+  [[nodiscard]] SessionStats stats() {
+    SessionStats total;
+    for (const LogReader& reader : decoders.readers()) total += reader.stats();
+    return total;
   }
-  drain_ = std::make_unique<Drain>(pool, std::move(sinks));
-  if (options.bursts) {
-    sweeps_ = std::make_unique<Periodic>(kSweepPeriod, [this] {
-      try {
-        target_->sweep();
-        return true;
-      } catch (const Error&) {
-        return false;  // A fault stays, so closing will report it.
-      }
-    });
-  }
+
+  std::shared_ptr<Target> target;
+  Pool pool;
+  std::optional<trace::ClockSync> sync;
+  Decoders decoders;
+  Pacer pacer;
+  Courier courier;
+};
+
+KernelEvents::KernelEvents(Output& output, std::unique_ptr<Target> target, SessionOptions options,
+                           ShapeOverride shape)
+    : output_(output),
+      options_(std::move(options)),
+      shape_(std::move(shape)),
+      source_(output.add_source(target->describe())),
+      target_(std::move(target)),
+      choice_(options_) {}
+
+KernelEvents::~KernelEvents() = default;
+
+std::shared_ptr<KernelEvents::Running> KernelEvents::running() const {
+  const std::lock_guard lock(mutex_);
+  return running_;
 }
 
-Timeline KernelEvents::timeline() {
-  drain_->wake();
-  return handle_;
+Timeline KernelEvents::launch(std::optional<std::string_view> name,
+                              const std::function<void(std::uint64_t)>& mark) {
+  std::unique_lock lock(mutex_);
+  if (is_closed_) return on_;
+  if (!running_) {
+    PoolShape shape = shape_for(options_, target_->log_counts(), target_->default_pool_bytes());
+    if (shape_) shape_(shape);
+    auto started = std::make_shared<Running>(target_, shape, options_, output_, source_);
+    if (started->sync) output_.add_clock_sync(source_, *started->sync);
+    started->courier.with_pool([&] { started->pool.set_on(!is_paused_); });
+    on_ = {started->pool.addresses().handle};
+    off_ = {started->pool.addresses().board};
+    running_ = std::move(started);
+  }
+  if (is_paused_) return on_;
+  if (!choice_.takes(name.value_or(""))) return off_;
+  const std::shared_ptr<Running> running = running_;
+  lock.unlock();
+  running->courier.wake();
+  if (!name) return on_;
+  const std::uint64_t flow = output_.new_flow();
+  running->pacer.admit(flow);
+  mark(flow);
+  return {on_.handle | flow << kFlowShift};
 }
 
 void KernelEvents::set_paused(bool paused) {
-  target_->wait_for_producers();
-  target_->set_recording(!paused);
+  std::unique_lock lock(mutex_);
+  is_paused_ = paused;
+  const std::shared_ptr<Running> running = running_;
+  lock.unlock();
+  if (!running) return;
+  running->target->wait_for_kernels();
+  running->courier.with_pool([&] { running->pool.set_on(!paused); });
 }
 
 void KernelEvents::sync_clock() {
-  if (!output_->keeps_events()) return;
-  if (const auto sync = target_->sync_clock()) output_->add_clock_sync(source_, *sync);
+  if (!output_.keeps_events()) return;
+  if (const auto sync = target_->sync_clock()) output_.add_clock_sync(source_, *sync);
 }
 
 void KernelEvents::flush() {
-  target_->wait_for_producers();
-  target_->sweep();
+  const std::shared_ptr<Running> running = this->running();
+  if (!running) return;
+  running->target->wait_for_kernels();
   sync_clock();
-  drain_->flush();
+  running->courier.flush();
 }
 
-void KernelEvents::stop_producers() {
-  target_->wait_for_producers();
-  target_->set_recording(false);
-  target_->wait_for_producers();  // For launches that other threads made meanwhile.
-  target_->sweep();
+void KernelEvents::catch_up() {
+  if (const std::shared_ptr<Running> running = this->running()) running->courier.flush();
+}
+
+void KernelEvents::stop(Running& running) {
+  running.target->wait_for_kernels();
+  running.courier.with_pool([&] { running.pool.set_on(false); });
+  running.target->wait_for_kernels();  // For launches that other threads made meanwhile.
   sync_clock();
-  const Control control = target_->read_control();
-  unreported_drops_ = static_cast<std::uint64_t>(control.dropped);
-  if (control.refused_version != 0) {
-    output_->warn(fmt::format(
-        "a kernel built with recorder version {} recorded nothing; rebuild it with version {}",
-        control.refused_version, kVersion));
-  }
+  u32 refused = 0;
+  running.courier.with_pool([&] { refused = running.pool.close(); });
+  if (refused == 0) return;
+  output_.warn(fmt::format(
+      "a kernel built with recorder version {} recorded nothing; rebuild it with version {}",
+      refused, kVersion));
 }
 
 void KernelEvents::close() {
-  sweeps_.reset();
+  std::unique_lock lock(mutex_);
+  is_closed_ = true;
+  const std::shared_ptr<Running> running = running_;
+  if (!running) return target_.reset();
+  lock.unlock();
 
   std::exception_ptr failure;
   try {
-    stop_producers();
+    stop(*running);
   } catch (const Error& error) {
     failure = std::current_exception();
-    output_->mark_incomplete(fmt::format("events still on the device were lost: {}", error.what()));
+    output_.mark_incomplete(
+        running->pool.addresses().is_direct
+            ? fmt::format("a kernel faulted, after the events here: {}", error.what())
+            : fmt::format("a kernel faulted, and its last events were lost: {}", error.what()));
   }
-  drain_->close();
+  running->courier.flush();
+  if (running->courier.skipped_events())
+    output_.warn("some events were skipped because a tool replayed a kernel");
+
+  u64 untracked = 0;
+  SessionStats total;
+  running->courier.with_pool([&] {
+    total = running->stats();
+    u64 tracked = 0;
+    for (const LogReader& reader : running->decoders.readers()) {
+      tracked += reader.tracked_drops();
+      if (!failure) failure = reader.failure();
+    }
+    const auto on_device = static_cast<u64>(running->pool.progress().dropped);
+    total.dropped += on_device - std::min(tracked, on_device);
+    untracked = total.dropped - tracked;
+  });
+  output_.add_dropped(source_, untracked);
+  lock.lock();
+  final_ = total;
+  running_.reset();
   target_.reset();
-  if (drain_->skipped_data())
-    output_->warn("some events were skipped because a tool replayed a kernel");
-  if (!failure) failure = drain_->failure();
-  output_->add_dropped(source_, unreported_drops_ + drain_->events_refused());
+  lock.unlock();
   if (failure) std::rethrow_exception(failure);
 }
 
 SessionStats KernelEvents::stats() const {
-  SessionStats stats = drain_->stats();
-  stats.dropped += unreported_drops_;
-  return stats;
+  const std::lock_guard lock(mutex_);
+  return running_ ? running_->stats() : final_;
 }
 
 }  // namespace accelscope::recording

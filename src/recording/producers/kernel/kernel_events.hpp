@@ -1,45 +1,58 @@
 #pragma once
 
+#include <memory>
+#include <mutex>
+
+#include "recording/options.hpp"
 #include "recording/output.hpp"
-#include "recording/periodic.hpp"
 #include "recording/producer.hpp"
-#include "recording/producers/kernel/drain.hpp"
 #include "recording/producers/kernel/target.hpp"
 
 namespace accelscope::recording {
 
-/// What only our own tests and benchmarks choose.
-struct Overrides {
-  /// Wraps or replaces the sink of each drain thread.
-  std::function<std::unique_ptr<PacketSink>(std::unique_ptr<PacketSink>)> sink;
-  std::function<void(PoolShape&)> shape;
-};
+/// What only our own tests choose.
+using ShapeOverride = std::function<void(PoolShape&)>;
 
-/// The events of CUDA kernels, or of CPU threads.
+/// The events of CUDA kernels, or of CPU threads. It takes its pool when a handle is first asked
+/// for.
 class KernelEvents final : public Producer {
  public:
-  KernelEvents(Output& output, std::unique_ptr<Target> target, const SessionOptions& options,
-               const Overrides& overrides);
+  KernelEvents(Output& output, std::unique_ptr<Target> target, SessionOptions options,
+               ShapeOverride shape);
+  ~KernelEvents() override;
 
-  [[nodiscard]] Timeline timeline();
+  /// A handle, which is off if this launch is not among the chosen. Those with no name count as
+  /// one kernel. `mark` is called with the flow of a named one, once the pool has room for it.
+  [[nodiscard]] Timeline launch(std::optional<std::string_view> name,
+                                const std::function<void(std::uint64_t)>& mark = {});
 
   void set_paused(bool paused) override;
   void flush() override;
   void close() override;
-  void catch_up() override { drain_->flush(); }
+  void catch_up() override;
   [[nodiscard]] SessionStats stats() const override;
 
  private:
-  void sync_clock();
-  void stop_producers();
+  struct Running;
 
-  Output* output_;
-  std::unique_ptr<Target> target_;
-  std::unique_ptr<Drain> drain_;
-  std::unique_ptr<Periodic> sweeps_;  // Not a drain thread: it calls the driver.
-  std::uint32_t source_ = 0;
-  Timeline handle_;
-  std::atomic<std::uint64_t> unreported_drops_ = 0;
+  [[nodiscard]] std::shared_ptr<Running> running() const;
+  void sync_clock();
+  void stop(Running& running);
+
+  Output& output_;
+  SessionOptions options_;
+  ShapeOverride shape_;
+  std::uint32_t source_;
+
+  mutable std::mutex mutex_;  // Guards the rest, and is never held while waiting for kernels.
+  std::shared_ptr<Target> target_;
+  std::shared_ptr<Running> running_;
+  LaunchChoice choice_;
+  Timeline on_;
+  Timeline off_;
+  bool is_paused_ = false;
+  bool is_closed_ = false;
+  SessionStats final_;
 };
 
 }  // namespace accelscope::recording

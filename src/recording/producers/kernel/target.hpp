@@ -2,59 +2,64 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 
-#include "core/units.hpp"
 #include "recording/producers/kernel/cycle_clock.hpp"
-#include "recording/producers/kernel/ring_pool.hpp"
+#include "recording/producers/kernel/pool_shape.hpp"
 #include "trace/format/writer.hpp"
 
 namespace accelscope::recording {
 
-/// Where producers run. It owns the memory that they share with the host, and frees all of it but
-/// the control block, which handles point to.
+/// Where a session's memory is. Numbers are addresses for kernels, and all of it starts as zeros.
+struct Addresses {
+  u64 board = 0;
+  u64 handle = 0;  ///< One of the board's switches, but never the first, which stays off.
+  u64 pool = 0;
+  u64 supply = 0;
+  u64 witnesses = 0;
+  protocol::Texts* texts = nullptr;
+  bool is_direct = false;  ///< The pool and the supply are in host memory.
+};
+
+/// Where kernels run. It owns the memory that they share with the host.
 class Target {
  public:
   virtual ~Target() = default;
 
   [[nodiscard]] virtual trace::Source describe() const = 0;
   [[nodiscard]] virtual CycleClock cycle_clock() const = 0;
+  [[nodiscard]] virtual LogCounts log_counts() const = 0;
+  [[nodiscard]] virtual u64 default_pool_bytes() = 0;
 
-  /// The pool that suits this device, without the ring size.
-  [[nodiscard]] virtual PoolShape pool_shape() const = 0;
+  /// Takes the memory. The calls below need it.
+  virtual Addresses allocate(const PoolShape& shape) = 0;
+  /// Zeroed host memory that copies are quick to and from. It lasts as long as this does.
+  [[nodiscard]] virtual void* host_buffer(std::size_t bytes) = 0;
 
-  /// Allocates the rings. `settings` has the fields of the control block that the user chose.
-  virtual const RingPool& open(const PoolShape& shape, const protocol::Control& settings) = 0;
-  [[nodiscard]] virtual u64 control_address() const = 0;
+  // Copies run beside kernels. Those of one direction happen in order, and are done when their
+  // `finish` returns. All of these throw after a fault.
+  virtual void read(void* to, u64 from, std::size_t bytes) = 0;
+  virtual void finish_reads() = 0;
+  virtual void write(u64 to, const void* from, std::size_t bytes) = 0;
+  virtual void finish_writes() = 0;
 
-  virtual void set_recording(bool on) = 0;
-  /// Throws if a producer has faulted.
-  virtual void wait_for_producers() = 0;
-  /// Copies the burst rings that no warp holds to the host, and returns when that is done.
-  virtual void sweep() = 0;
-  [[nodiscard]] virtual protocol::Control read_control() = 0;
-  /// Nothing where the producers use the host's clock.
+  /// Whether another thread's call can keep copies from starting, and whether one does just now.
+  [[nodiscard]] virtual bool can_be_blocked() const { return false; }
+  [[nodiscard]] virtual bool is_blocked() const { return false; }
+
+  /// Throws if a kernel has faulted.
+  virtual void wait_for_kernels() = 0;
+  /// Nothing where kernels use the host's clock.
   [[nodiscard]] virtual std::optional<trace::ClockSync> sync_clock() = 0;
 };
 
-/// A record's address leads to its staging area, which must so be aligned to its size.
-[[nodiscard]] inline protocol::Staging* first_staging_in(u64 address) {
-  return reinterpret_cast<protocol::Staging*>(round_up(address, protocol::kStagingBytes));
-}
-
-/// Completes a control block with what the pool decides.
-[[nodiscard]] inline protocol::Control control_for(protocol::Control settings,
-                                                   const RingPool& pool) {
-  settings.warps_per_sm = pool.shape().warps_per_sm;
-  settings.home_rings = pool.shape().home_rings();
-  settings.spare_rings = pool.shape().spare_rings;
-  settings.lent_rings = pool.shape().lent_rings;
-  settings.heartbeat = pool.heartbeat();
-  settings.names = pool.names();
-  return settings;
-}
+/// Copies to or from memory that kernels or threads use meanwhile, with no word torn.
+void copy_whole_words(void* to, const void* from, std::size_t bytes);
 
 [[nodiscard]] std::unique_ptr<Target> make_cpu_target();
-/// An empty selector is the calling thread's CUDA device.
-[[nodiscard]] std::unique_ptr<Target> make_cuda_target(const std::string& selector);
+/// An empty selector is the calling thread's CUDA device. With `in_host_memory`, events are slow to
+/// write, and each survives a fault.
+[[nodiscard]] std::unique_ptr<Target> make_cuda_target(const std::string& selector,
+                                                       bool in_host_memory);
 
 }  // namespace accelscope::recording

@@ -4,31 +4,28 @@
 
 #include "accelscope/opencl_session.hpp"
 #include "core/fail.hpp"
-#include "core/log.hpp"
 #include "recording/options.hpp"
 #include "recording/periodic.hpp"
-#include "recording/producers/host/host_events.hpp"
 #include "recording/producers/kernel/opencl/queue.hpp"
 #include "recording/producers/kernel/opencl/ring.hpp"
 #include "recording/producers/kernel/opencl/source.hpp"
 #include "recording/producers/kernel/records.hpp"
+#include "recording/recording.hpp"
 
 namespace accelscope {
 using namespace recording;
 
-class OpenClSession::State {
+namespace {
+
+class OpenClEvents final : public Producer {
  public:
-  State(void* queue, const OpenClOptions& options) : queue_(queue) {
-    validate(options.session);
-    if (!std::has_single_bit(options.buffer_bytes) || options.buffer_bytes < 1024 ||
-        options.buffer_bytes > 1 << 30) {
-      fail(ErrorCode::bad_input, "buffer_bytes must be a power of two from 1 KiB to 1 GiB");
-    }
+  OpenClEvents(Output& output, cl::Queue queue, const OpenClOptions& options)
+      : queue_(std::move(queue)),
+        output_(&output),
+        channel_(std::in_place, output),
+        source_(output.add_source(queue_.source())),
+        choice_(options.session) {
     allocate(options);
-    output_.emplace(options.session);
-    channel_.emplace(*output_);
-    host_events_.emplace(*output_);
-    source_ = output_->add_source(queue_.source());
     output_->add_clock_sync(source_, queue_.sync_clock());
     if (!queue_.has_clock())
       output_->warn("this OpenCL device has no clock that we know, so scopes have no duration");
@@ -39,45 +36,40 @@ class OpenClSession::State {
       });
     }
   }
-  State(const State&) = delete;
-  State& operator=(const State&) = delete;
-  ~State() {
-    try {
-      close();
-    } catch (const std::exception& error) {
-      log::warn("closing the OpenCL session: {}", error.what());
-    }
-  }
 
-  void bind(void* kernel, unsigned argument, std::string_view name) {
-    require_open();
+  /// Returns the launch's flow, or 0 if it does not record.
+  std::uint64_t bind(void* kernel, unsigned argument, std::string_view name) {
     if (!streams_) drain_buffer();
+    const bool records = !is_paused_ && choice_.takes(name);
     const opencl::Library& api = queue_.api();
-    void* memory = memory_.get();
-    const std::uint64_t launch = output_->new_flow();
+    void* memory = records ? memory_.get() : nullptr;
+    const std::uint64_t launch = records ? output_->new_flow() : 0;
     const std::string action =
         fmt::format("setting ACCELSCOPE_TIMELINE at argument {} of {}", argument, name);
     opencl::check(api.clSetKernelArg(kernel, argument + 1, sizeof launch, &launch), action);
-    opencl::check(streams_ ? api.clSetKernelArgSVMPointer(kernel, argument, memory)
-                           : api.clSetKernelArg(kernel, argument, sizeof memory,
-                                                static_cast<const void*>(&memory)),
+    opencl::check(streams_ && records ? api.clSetKernelArgSVMPointer(kernel, argument, memory)
+                                      : api.clSetKernelArg(kernel, argument, sizeof memory,
+                                                           static_cast<const void*>(&memory)),
                   action);
     if (bound_.try_emplace(kernel, argument).second) api.clRetainKernel(kernel);
-    host_events_->record(EventKind::launch, name, launch);
+    return launch;
   }
 
-  void flush() {
-    require_open();
+  void set_paused(bool paused) override { is_paused_ = paused; }
+
+  void catch_up() override {
+    if (streams_) drain_shared();
+  }
+
+  void flush() override {
     queue_.finish();
     streams_ ? drain_shared() : drain_buffer();
     output_->add_clock_sync(source_, queue_.sync_clock());
     const std::lock_guard lock(mutex_);
     channel_->flush();
-    host_events_->flush();
   }
 
-  SessionStats close() {
-    if (closed_) return output_->with_file(stats_);
+  void close() override {
     std::exception_ptr failure;
     try {
       flush();
@@ -85,10 +77,8 @@ class OpenClSession::State {
       failure = std::current_exception();
       output_->mark_incomplete(error.what());
     }
-    closed_ = true;
     drain_.reset();
     channel_->flush();
-    host_events_->close();
     for (const auto& [kernel, argument] : bound_) {
       queue_.api().clSetKernelArg(kernel, argument, sizeof(void*), nullptr);
       queue_.api().clReleaseKernel(kernel);
@@ -96,20 +86,14 @@ class OpenClSession::State {
     const cl::Ring& ring = streams_ ? shared_ring() : ring_;
     stats_.dropped = std::uint64_t{ring.dropped_high} << 32 | ring.dropped_low;
     output_->add_dropped(source_, stats_.dropped - std::min(tracked_drops_, stats_.dropped));
-    output_->finish();
     if (failure || failure_) std::rethrow_exception(failure ? failure : failure_);
-    return output_->with_file(stats_);
   }
 
+  [[nodiscard]] SessionStats stats() const override { return stats_; }
   [[nodiscard]] const cl::Queue& queue() const { return queue_; }
-  [[nodiscard]] const Output& output() const { return *output_; }
   [[nodiscard]] bool streams() const { return streams_; }
 
  private:
-  void require_open() const {
-    if (closed_) fail(ErrorCode::bad_input, "the session is closed");
-  }
-
   [[nodiscard]] cl::Ring& shared_ring() const { return *static_cast<cl::Ring*>(memory_.get()); }
 
   void allocate(const OpenClOptions& options) {
@@ -148,7 +132,6 @@ class OpenClSession::State {
     }
     if (const std::int64_t now = host_time_ns(); now - flushed_ns_ > 250'000'000) {
       channel_->flush();
-      host_events_->flush();
       flushed_ns_ = now;
     }
   }
@@ -169,23 +152,24 @@ class OpenClSession::State {
   }
 
   void deliver(const cl::Packet& packet) {
-    const auto time_of = [&](protocol::u64 record) {
-      return queue_.to_ns(packet.start + ((record - packet.start) & protocol::kCycleMask));
+    const auto time_of = [&](protocol::u64 ticks) {
+      return queue_.to_ns(packet.start + ((ticks - packet.start) & protocol::kCycleMask));
     };
-    const auto name_of = [&](protocol::u32 number) {
+    const auto name_of = [&](protocol::u32 tag) {
+      const protocol::u32 number = tag & protocol::kIdMask;
       const auto [entry, added] = names_.try_emplace(number);
       if (added) entry->second = output_->intern(cl::prepared_name(number));
       return entry->second;
     };
     const std::span<const protocol::u64> records(
         packet.records.data(), std::min<std::size_t>(packet.words, packet.records.size()));
-    const Run run{
-        .track = {packet.launch, packet.block, source_,
-                  static_cast<std::uint16_t>(packet.warp_and_last / 2)},
-        .events = {events_.data(), decode_records(records, time_of, name_of, events_.data())},
-        .flow = packet.launch,
-        .dropped = packet.dropped,
-        .last = packet.warp_and_last % 2 != 0};
+    const Run run{.track = {packet.launch, packet.block, source_,
+                            static_cast<std::uint16_t>(packet.warp_and_last / 2)},
+                  .events = {events_.data(),
+                             decode_records(records, INT64_MIN, time_of, name_of, events_.data())},
+                  .flow = packet.launch,
+                  .dropped = packet.dropped,
+                  .last = packet.warp_and_last % 2 != 0};
     stats_.events += run.events.size();
     tracked_drops_ += run.dropped;
     channel_->append(run);
@@ -200,15 +184,15 @@ class OpenClSession::State {
   cl::Owned memory_;
   cl::Ring ring_{};  // The host's copy.
   bool streams_ = false;
-  bool closed_ = false;
-  std::optional<Output> output_;
+  bool is_paused_ = false;
+  Output* output_;
   std::optional<Output::Channel> channel_;
-  std::optional<HostEvents> host_events_;
-  std::uint32_t source_ = 0;
+  std::uint32_t source_;
+  LaunchChoice choice_;
   std::map<void*, unsigned> bound_;
   std::mutex mutex_;  // Guards delivery, and is never held while waiting for the queue.
   std::map<std::uint32_t, std::uint32_t> names_;
-  std::array<Event, 64> events_;  // A record can stand for two.
+  std::array<Event, 32> events_;
   SessionStats stats_;
   std::uint64_t tracked_drops_ = 0;
   std::int64_t flushed_ns_ = 0;
@@ -216,19 +200,48 @@ class OpenClSession::State {
   std::optional<Periodic> drain_;
 };
 
+const OpenClOptions& checked(const OpenClOptions& options) {
+  validate(options.session);
+  if (!std::has_single_bit(options.buffer_bytes) || options.buffer_bytes < 1024 ||
+      options.buffer_bytes > 1 << 30) {
+    fail(ErrorCode::bad_input, "buffer_bytes must be a power of two from 1 KiB to 1 GiB");
+  }
+  return options;
+}
+
+}  // namespace
+
+class OpenClSession::State : public Recording {
+ public:
+  State(cl::Queue queue, const OpenClOptions& options)
+      : Recording(options.session), kernels(add<OpenClEvents>(std::move(queue), options)) {}
+
+  OpenClEvents& kernels;
+};
+
 OpenClSession::OpenClSession(_cl_command_queue* queue, const OpenClOptions& options)
-    : state_(std::make_unique<State>(queue, options)) {}
+    : state_(std::make_unique<State>(cl::Queue(queue), checked(options))) {}
 OpenClSession::OpenClSession(OpenClSession&&) noexcept = default;
 OpenClSession& OpenClSession::operator=(OpenClSession&&) noexcept = default;
 OpenClSession::~OpenClSession() = default;
 
 std::string OpenClSession::prepare(std::string_view source) { return cl::prepare_source(source); }
-const std::string& OpenClSession::build_options() const { return state_->queue().build_options(); }
-void OpenClSession::bind(_cl_kernel* kernel, unsigned first_argument, std::string_view name) {
-  state_->bind(kernel, first_argument, name);
+const std::string& OpenClSession::build_options() const {
+  return state_->kernels.queue().build_options();
 }
-bool OpenClSession::streams() const { return state_->streams(); }
-const std::string& OpenClSession::clock() const { return state_->queue().source().clock; }
+void OpenClSession::bind(_cl_kernel* kernel, unsigned first_argument, std::string_view name) {
+  state_->require_open();
+  if (const std::uint64_t flow = state_->kernels.bind(kernel, first_argument, name))
+    state_->host().record(EventKind::launch, name, flow);
+}
+bool OpenClSession::streams() const { return state_->kernels.streams(); }
+const std::string& OpenClSession::clock() const { return state_->kernels.queue().source().clock; }
+void OpenClSession::pause() { state_->set_paused(true); }
+void OpenClSession::resume() { state_->set_paused(false); }
+void OpenClSession::save(const std::filesystem::path& path) {
+  if (state_->is_on() && !streams()) flush();
+  state_->save(path);
+}
 void OpenClSession::flush() { state_->flush(); }
 SessionStats OpenClSession::close() { return state_->close(); }
 std::string OpenClSession::name(std::uint32_t name) const { return state_->output().name(name); }

@@ -1,11 +1,14 @@
 #include "recording/producers/kernel/opencl/source.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "accelscope/detail/protocol.hpp"
 #include "core/fail.hpp"
+#include "core/text.hpp"
 
 namespace accelscope::embedded {
 std::string_view opencl_recorder();
@@ -46,10 +49,56 @@ bool take_argument(std::string_view& text, std::string& name) {
   return text.starts_with('"') && take(text, '"') && take(text, ')');
 }
 
+// A comment, a quoted text, a word or one other character.
+std::string_view first_token(std::string_view text) {
+  const auto is_in_word = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
+  };
+  if (text.starts_with("//")) return text.substr(0, text.find('\n'));
+  if (text.starts_with("/*")) return text.substr(0, std::min(text.find("*/", 2), text.size()) + 2);
+  std::size_t end = 1;
+  if (text[0] == '"' || text[0] == '\'') {
+    while (end < text.size() && text[end] != text[0] && text[end] != '\n')
+      end += text[end] == '\\' ? 2 : 1;
+    return text.substr(0, end + 1);
+  }
+  while (is_in_word(text[0]) && end < text.size() && is_in_word(text[end])) ++end;
+  return text.substr(0, end);
+}
+
+// OpenCL C has no destructors, and a recorder holds its latest events until it is closed.
+std::string with_closings(std::string_view source) {
+  std::string result;
+  std::string close;
+  int depth = 0;
+  bool is_directive = false;
+  for (std::string_view token; !source.empty();
+       result += token, source.remove_prefix(token.size())) {
+    token = first_token(source);
+    if (token == "#") is_directive = true;
+    if (token == "\n" && !result.ends_with('\\') && !result.ends_with("\\\r")) is_directive = false;
+    if (is_directive) continue;
+    if (std::string_view rest = source.substr(token.size());
+        token == "ACCELSCOPE_OPEN" && take(rest, '(')) {
+      close = fmt::format("accelscope_close(&{})", trim(rest.substr(0, rest.find(')'))));
+      depth = 0;
+    } else if (token == "return" && !close.empty()) {
+      result += fmt::format("if ({}, 0) {{}} else ", close);
+    } else if (token == "{") {
+      ++depth;
+    } else if (token == "}" && --depth < 0 && !close.empty()) {
+      result += std::exchange(close, {}) + ";";
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 std::string prepare_source(std::string_view source) {
   if (source.starts_with("\xEF\xBB\xBF")) source.remove_prefix(3);
+  const std::string closed = with_closings(source);
+  source = closed;
   std::string prepared = std::string(embedded::opencl_recorder()) + "\n#line 1\n";
   for (std::size_t at = 0; (at = source.find(kMacro)) != std::string_view::npos;) {
     prepared += source.substr(0, at);

@@ -1,0 +1,269 @@
+#pragma once
+
+// How a lane appends to its log: the one way in which events are recorded.
+
+#include "names.hpp"
+
+namespace accelscope {
+inline namespace ACCELSCOPE_TARGET {
+namespace detail {
+
+/// An event without its time.
+struct Entry {
+  u32 tag;
+  u64 payload;
+  bool is_extended;
+  u32 hash = 0;  ///< Of a name that may not be in the slot that the tag says.
+  const u32* text = nullptr;
+};
+
+ACCELSCOPE_INLINE Entry with_value(Entry entry, u64 value) {
+  return {entry.tag | kExtended | (value >> 63 != 0 ? kValueTop : 0), value | kPresent, true,
+          entry.hash, entry.text};
+}
+
+constexpr u32 kNoList = 0xFFFF;  ///< Kernels that have a list open in every warp.
+constexpr u32 kIndexMask = 0xFFFF;
+constexpr u32 kInterrupted = 1U << 16;  ///< The recorder has just closed the segment.
+constexpr u32 kDropping = 1U << 17;     ///< The cursor is in the pool's first chunk.
+constexpr u32 kWaited = 1U << 18;
+
+/// All that a lane keeps between events: four registers.
+struct Log {
+  u32 low = 0;  ///< The halves of the cursor.
+  u32 high = 0;
+  /// `low` when the chunk is full, less one for each second word. 0 outside a segment.
+  u32 limit = 0;
+  /// When the segment began, in kAgeMask; then the flags above, and which log it is.
+  u32 state = kNoLog;
+
+  ACCELSCOPE_INLINE u32 index() const { return state & kIndexMask; }
+  ACCELSCOPE_INLINE u64 cursor() const { return u64{high} << 32 | low; }
+  ACCELSCOPE_INLINE void move_to(u64 cursor) {
+    low = static_cast<u32>(cursor);
+    high = static_cast<u32>(cursor >> 32);
+  }
+  ACCELSCOPE_INLINE u32 limit_for(u32 chunk_mask) const {
+    return (low | chunk_mask) + 1 - kMarginBytes;
+  }
+  ACCELSCOPE_INLINE bool is_full() const { return low >= limit; }
+  ACCELSCOPE_INLINE bool needs_room(u64 now, u32 doubt) const {
+    return is_full() | ((((static_cast<u32>(now) ^ state) & kAgeMask) | doubt) != 0);
+  }
+  ACCELSCOPE_INLINE void date_from(u64 now) {
+    state = (state & ~kAgeMask) | (static_cast<u32>(now) & kAgeMask);
+  }
+
+  ACCELSCOPE_INLINE void append_if(bool mine, u64 now, Entry entry) {
+    warp::push_if(mine, low, high, warp::stamp(now, entry.tag));
+    if (!entry.is_extended) return;
+    warp::push_if(mine, low, high, entry.payload);
+    limit -= mine && limit != 0 ? 1 : 0;
+  }
+};
+
+ACCELSCOPE_INLINE u64 anchor() {
+  return kPresent | u64{warp::sm()} << kTimerBits |
+         (warp::nanoseconds() & ((1ULL << kTimerBits) - 1));
+}
+ACCELSCOPE_INLINE u32 home_log() {
+  return (warp::sm() * kWarpSlots + warp::slot_in_sm()) % kHomeLogs;
+}
+
+/// `list` is the slot of the names that kListed events refer to.
+ACCELSCOPE_INLINE void open_segment(u64 handle, Log& log, u32 replay, u32 list) {
+  const u32 above = list << (kListShift - 32) | static_cast<u32>(kPresent >> 32);
+  const u64 who = u64{(warp::thread() << (kThreadShift - 32)) + above} << 32;
+  warp::write_pair(log.cursor() + 16, who | warp::block(), kPresent | launch_id(replay));
+  const u64 timer = anchor();
+  const u64 now = warp::cycles();
+  static_assert((kReopen - kOpen) << kKindShift == kInterrupted);
+  const u32 tag = (kOpen << kKindShift) + (log.state & kInterrupted);
+  warp::write_pair(log.cursor(), warp::stamp(now, tag | static_cast<u32>(handle >> kFlowShift)),
+                   timer);
+  log.date_from(now);
+  log.low += kOpeningWords * 8;
+}
+
+ACCELSCOPE_INLINE void close_segment(Board* board, Log& log, Framing kind) {
+  if (ACCELSCOPE_UNLIKELY((log.state & kDropping) != 0)) {
+    const u32 chunk_mask = warp::load(&board->settings.chunk_mask);
+    const u32 events = (log.low & chunk_mask) / 8 - (log.limit_for(chunk_mask) - log.limit);
+    log.low = (log.low | chunk_mask) - 15;  // It now looks like any full chunk.
+    warp::add(&board->progress.dropped, events);
+    u32* lost = &board->setbacks[log.index()].dropped;
+    warp::store_shared(lost, kind == kLastClose ? 0 : warp::load_shared(lost) + events);
+  } else {
+    const u64 timer = anchor();
+    warp::push_if(true, log.low, log.high, warp::stamp(warp::cycles(), kind << kKindShift));
+    warp::push_if(true, log.low, log.high, timer);
+    log.low += log.low & 8;
+    log.state |= kInterrupted;
+  }
+  log.limit = 0;
+}
+
+/// The holder ends its track, and leaves the log to the next warp.
+ACCELSCOPE_INLINE void close_track(u64 handle, Log& log, Framing kind = kLastClose) {
+  Board* board = board_of(handle);
+  if (log.limit != 0) close_segment(board, log, kind);
+  if (log.index() != kNoLog) warp::store(board->logs + log.index(), log.cursor());
+#ifdef X_PREFETCH
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(board->logs + log.index()));
+#endif
+}
+
+/// Returns whether the warp records. Only the lane that `leads` gets a log. If that leaves it
+/// without one, or without room, its first event sees to that. With any `doubt` about the list of
+/// names, no segment opens yet.
+///
+/// No two running warps have the same slot, so lane 0 takes its slot's log with no atomic to wait
+/// for. A warp may be moved, though. One that was moved while it held the log has left it marked,
+/// and one that was moved just now sees so, and lets go.
+ACCELSCOPE_INLINE bool open_track(u64 handle, Log& log, bool leads, u32 list = kNoList,
+                                  u32 doubt = 0) {
+  Board* board = board_of(handle);
+  const u32 home = home_log();
+  // These loads are under way together. In a short block, the time to the first event counts.
+  const Switch on = warp::load(switch_of(handle));
+  const u64 latest = warp::load(board->launches + launch_slot());
+  u64 entry = warp::load(board->logs + home);
+  const Choice choice = warp::load(&board->settings.choice);
+  auto replay = static_cast<u32>(latest);
+  if ((on.version != kVersion) | (static_cast<u32>(warp::block()) <= on.plain_from)) {
+    if (on.version != kVersion) {
+      if (on.version != 0) warp::store_shared(&switch_of(handle)->refused_version, kVersion);
+      return false;
+    }
+    const u32 place = chosen_place(board, choice);
+    if (place == kUnchosen) return false;
+    if (warp::kIsGpu && leads)
+      replay = identify_replay(handle, latest, place, choice, list != kNoList);
+  }
+
+  if (!warp::kIsGpu) entry = warp::mark_held_if(true, board->logs + home);
+  if (((static_cast<u32>(entry) & kHeld) | warp::lane()) != 0) return true;
+  warp::store(board->logs + home, u64{list} << 32 | (replay * 2 + kHeld));
+  if (ACCELSCOPE_UNLIKELY(home_log() != home)) return true;
+  log.state = home;
+  log.move_to(entry);
+  const u32 limit = log.limit_for(on.chunk_mask);
+  if (ACCELSCOPE_UNLIKELY((log.low >= limit) | (doubt != 0))) return true;
+  log.limit = limit;
+  open_segment(handle, log, replay, list);
+  return true;
+}
+
+/// Tries the logs from `first + (hint & mask)` on, `step` apart, until the lead has one or has
+/// failed `tries` times. With a step of 0 it waits for that one log.
+ACCELSCOPE_INLINE void take_log(Board* board, Log& log, Lead lead, u32 first, u32 hint, u32 mask,
+                                u32 step, u32 tries) {
+  ACCELSCOPE_NO_UNROLL
+  for (; lead.decides(log.index() == kNoLog && tries != 0); hint += step, tries -= step) {
+    const u32 index = first + (hint & mask);
+    const u64 entry = warp::mark_held_if(lead.is_me, board->logs + index);
+    if (lead.is_me && (entry & kHeld) == 0) {
+      log.state = index;
+      log.move_to(entry);
+      warp::store(board->logs + index, u64{current_replay(board) * 2 + kHeld});
+    }
+    if (step == 0 && lead.decides(log.index() == kNoLog)) warp::nap();
+  }
+}
+
+ACCELSCOPE_INLINE u32 scattered(u32 number) { return number * 0x9E3779B1U >> 16; }
+
+/// Gives a lead that has no log a spare one, if that many tries find one.
+ACCELSCOPE_INLINE void take_spare(Board* board, Log& log, Lead lead, u32 tries) {
+  take_log(board, log, lead, kHomeLogs, scattered(home_log() * 32 + warp::lane()),
+           warp::load(&board->settings.spare_mask), 1, tries);
+}
+
+/// Ends the lead's segment, if it has one.
+ACCELSCOPE_INLINE void interrupt_segment(Board* board, Log& log, Lead lead) {
+  if (lead.is_me && log.limit != 0) close_segment(board, log, kClose);
+}
+
+ACCELSCOPE_INLINE void start_dropping(Board* board, Log& log) {
+  log.move_to(warp::load(&board->settings.supplies[kMain].pool));
+  log.limit = log.limit_for(warp::load(&board->settings.chunk_mask));
+  log.state = log.index() | kDropping;
+  log.date_from(warp::cycles());
+}
+
+ACCELSCOPE_INLINE void report_setback(Board* board, Log& log) {
+  Setback* setback = board->setbacks + log.index();
+  const u32 waited = (log.state & kWaited) != 0 ? warp::load_shared(&setback->waited) : 0;
+  warp::push_if(true, log.low, log.high, warp::stamp(0, kSetback << kKindShift));
+  warp::push_if(true, log.low, log.high,
+                kPresent | u64{warp::load_shared(&setback->dropped)} << 32 | waited);
+  warp::store_shared(&setback->dropped, 0U);
+}
+
+/// Opens a segment for the lead, in a new chunk if need be. If the host supplies none in time, the
+/// lead counts its events and drops them for a while.
+ACCELSCOPE_INLINE void resume_segment(u64 handle, Log& log, Lead lead) {
+  Board* board = board_of(handle);
+  if (lead.is_me && log.index() != kNoLog)
+    log.limit = log.limit_for(warp::load(&board->settings.chunk_mask));
+  if (lead.decides(log.is_full())) {
+    const auto note_wait = [&](u32 ticks) {
+      log.state |= kWaited;
+      warp::store_shared(&board->setbacks[log.index()].waited, ticks);
+    };
+    const u32 source =
+        lead.decides(log.index() == kNoLog) ? kNoSource : reserve_chunk(board, lead, note_wait);
+    if (source == kNoSource) {
+      if (lead.is_me) start_dropping(board, log);
+      return;
+    }
+    if (lead.is_me) {
+      log.move_to(take_chunk(board, source, log.index()));
+      log.limit = log.limit_for(warp::load(&board->settings.chunk_mask));
+    }
+  }
+  if (!lead.is_me) return;
+  const u64 held = warp::load(board->logs + log.index());
+  open_segment(handle, log, static_cast<u32>(held) / 2, static_cast<u32>(held >> 32));
+  if ((log.state & (kDropping | kWaited)) != 0) report_setback(board, log);
+  log.state &= ~(kInterrupted | kDropping | kWaited);
+}
+
+struct Room {
+  Log log;
+  u32 tag;
+};
+
+/// After this the lead may append `entry`, with the new tag. One that gets no log of its own
+/// borrows one for the event here, and is left to append to nowhere. A track always borrows the
+/// same log, to keep its order. No user code runs meanwhile, so a warp only ever waits for the
+/// host.
+ACCELSCOPE_SLOW_PATH Room make_room(u64 handle, Log log, bool mine, Entry entry) {
+  constexpr u32 kTries = 4;
+  handle = warp::opaque(handle);
+  Board* board = board_of(handle);
+  const Lead lead{warp::active(), mine};
+  interrupt_segment(board, log, lead);
+  if (lead.decides(entry.hash != 0))
+    entry.tag = (entry.tag & ~kIdMask) | slot_of(board, entry.hash, entry.text, lead);
+  // One that has borrowed goes on so: in two logs, its events could be read out of order.
+  if (lead.decides(log.cursor() == 0)) take_spare(board, log, lead, kTries);
+  const bool borrows = lead.decides(log.index() == kNoLog);
+  if (borrows) {
+    take_log(board, log, lead, kHomeLogs + kSpareLogs,
+             scattered(static_cast<u32>(warp::block()) * 1024 + warp::thread()),
+             warp::load(&board->settings.lent_mask), 0, 1);
+  }
+  resume_segment(handle, log, lead);
+  if (borrows && mine) {
+    log.append_if(true, warp::cycles(), entry);
+    close_track(handle, log, (log.state & kDropping) != 0 ? kLastClose : kClose);
+    log = {};
+    log.move_to(warp::load(&board->settings.supplies[kMain].pool));
+  }
+  return {log, entry.tag};
+}
+
+}  // namespace detail
+}  // namespace ACCELSCOPE_TARGET
+}  // namespace accelscope

@@ -1,0 +1,76 @@
+"""Two steps that are added to Triton's NVIDIA back end. They only touch kernels that have marks."""
+
+import functools
+import hashlib
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from triton.backends.nvidia.compiler import CUDABackend
+
+from . import _core, get_include
+from ._nvrtc import compile_to_ptx
+
+_EVENT = re.compile(r"accelscope\.(?:event|lap) \d+, n(\w*)")
+
+
+def source_digest() -> str:
+    """Changes with anything that a kernel's recorder is made from."""
+    module = Path(__file__)
+    headers = sorted(Path(get_include(), "accelscope", "detail").iterdir())
+    sources = [module, module.with_name("triton.py"), *headers]
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources))
+    library = Path(_core.__file__).stat()
+    return f"{digest.hexdigest()}-{library.st_size}-{library.st_mtime_ns}"
+
+
+@functools.cache
+def routines() -> str:
+    options = ["-std=c++17", "-arch=compute_75", f"-I{get_include()}"]
+    return compile_to_ptx('#include "accelscope/detail/routines.cuh"', options)
+
+
+def _refuse_removed_scopes(before: str, after: str) -> None:
+    removed = set(_EVENT.findall(before)) - set(_EVENT.findall(after))
+    if removed:
+        names = ", ".join(repr(bytes.fromhex(name).decode()) for name in sorted(removed))
+        raise TypeError(
+            f"accelscope cannot record in a loop with warp_specialize=True: Triton removed {names}. "
+            "Use Gluon's warp_specialize, or take the scope out of the loop."
+        )
+
+
+@functools.cache
+def _mend_inductor() -> None:
+    """PyTorch 2.11 fails on a kernel's argument that is a plain integer of over 31 bits."""
+    import sympy
+    from torch._inductor.codegen import triton_utils
+
+    if fits := getattr(triton_utils, "expr_fits_within_32bit", None):
+        triton_utils.expr_fits_within_32bit = lambda number: fits(sympy.sympify(number))
+
+
+def install() -> None:
+    _add_steps()
+    if "torch._inductor.compile_fx" in sys.modules:
+        _mend_inductor()
+
+
+@functools.cache
+def _add_steps() -> None:
+    make_ttgir, make_ptx = CUDABackend.make_ttgir, CUDABackend.make_ptx
+
+    def checked_ttgir(module: Any, *rest: Any, **options: Any) -> Any:
+        before = str(module)
+        result = make_ttgir(module, *rest, **options)
+        if "tt.warp_specialize" in before:
+            _refuse_removed_scopes(before, str(result))
+        return result
+
+    def expanded_ptx(*arguments: Any, **options: Any) -> str:
+        ptx: str = make_ptx(*arguments, **options)
+        return _core.expand_marks(ptx, routines()) if "accelscope." in ptx else ptx
+
+    CUDABackend.make_ttgir = staticmethod(checked_ttgir)
+    CUDABackend.make_ptx = expanded_ptx

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "accelscope/detail/protocol.hpp"
+#include "ptx/edits.hpp"
+#include "ptx/module.hpp"
+
+namespace accelscope::ptx {
+
+/// The pieces of detail/routines.cuh, ready to paste.
+class Routines {
+ public:
+  /// From that file's PTX.
+  explicit Routines(std::string_view compiled);
+  [[nodiscard]] const std::string& operator[](std::string_view name) const;
+
+ private:
+  std::map<std::string, std::string, std::less<>> pieces_;
+};
+
+/// Writes the recorder's PTX for one kernel, in which lane 0 of each warp records.
+class Weaver {
+ public:
+  /// `may_diverge`: an event may be reached by only some of a warp's lanes.
+  Weaver(const Function& kernel, const Routines& routines, bool may_diverge);
+
+  /// Reads the clock for the appends that follow. With `tests`, it also makes room for two words,
+  /// and for the untested events up to protocol::kMaxOpenEnds. The place must be in no inner block.
+  [[nodiscard]] std::string stamp(bool tests);
+  /// `value` is a 64-bit operand, or empty.
+  [[nodiscard]] std::string append(protocol::Kind kind, std::string_view name,
+                                   std::string_view value = {});
+  /// Opens the track, with the handle that is in `accelscope_handle`. Call it after all appends.
+  [[nodiscard]] std::string open() const;
+
+  /// Declares the state, runs `entry` first and `exit` last in each thread, and closes the track.
+  void finish(Edits& edits, std::string_view entry, std::string_view exit = {}) const;
+
+ private:
+  [[nodiscard]] std::string lanes() const;
+  [[nodiscard]] std::string list_symbol() const;
+
+  const Function& kernel_;
+  const Routines& routines_;
+  bool may_diverge_;
+  std::map<std::string, std::uint32_t, std::less<>> places_;
+  std::string list_;
+  std::string rare_blocks_;
+  std::uint32_t tests_ = 0;
+};
+
+/// The first statement that is no declaration, or else the body's closing brace.
+[[nodiscard]] std::string_view start_of_code(const Function& function);
+
+}  // namespace accelscope::ptx

@@ -1,0 +1,46 @@
+#include "recording/producers/kernel/name_table.hpp"
+
+#include <thread>
+
+namespace accelscope::recording {
+namespace {
+using namespace protocol;
+
+constexpr std::string_view kLost = "(lost name)";
+constexpr std::string_view kTooMany = "(too many names)";
+
+}  // namespace
+
+// Another warp may still be sending the text, or may have been stopped half-way by a fault.
+std::string_view NameTable::text(u32 slot) const {
+  if (slot >= kNameSlots) return kTooMany;
+  u32 place = 0;
+  for (int tries = 0; (place = __atomic_load_n(texts_.places + slot, __ATOMIC_ACQUIRE)) == 0;
+       ++tries) {
+    if (tries == 1000) return kLost;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  if (place > kTextWords) return kTooMany;
+  return {reinterpret_cast<const char*>(texts_.words + place),
+          std::min<std::size_t>(texts_.words[place - 1], (kMaxListWords - 1) * sizeof(u32))};
+}
+
+u32 NameTable::learn(u32 slot) {
+  if (slot >= names_.size()) names_.resize(slot + 1, kUnknown);
+  return names_[slot] = output_.intern(text(slot));
+}
+
+const std::vector<u32>& NameTable::list(u32 slot) {
+  const auto [found, added] = lists_.try_emplace(slot);
+  if (!added) return found->second;
+  std::string_view rest = text(slot);
+  for (std::size_t end = 0; (end = rest.find('\0')) != std::string_view::npos;) {
+    found->second.push_back(output_.intern(rest.substr(0, end)));
+    rest.remove_prefix(end + 1);
+  }
+  return found->second;
+}
+
+u32 NameTable::lost() { return output_.intern(kLost); }
+
+}  // namespace accelscope::recording
