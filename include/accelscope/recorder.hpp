@@ -163,7 +163,7 @@ ACCELSCOPE_INLINE void Recorder::loop(Index count, Steps... steps) {
   ACCELSCOPE_NO_UNROLL
   for (Index i = 0; i < count; ++i) {
     Group group(*this, i < led);
-    (detail::run_step(group, steps, i), ...);
+    (detail::Turn<Group, Index>{group, i}.run(steps), ...);
   }
 }
 

@@ -196,7 +196,7 @@ class Warp:
         if kind == "f64":  # A count of drops.
             result = values[0]
         elif name == "setp":
-            a, b = (value << 64 - bits for value in values)
+            a, b = (value << 64 - bits for value in values[:2])
             signed = np.int64 if kind[0] == "s" else np.uint64
             result, bits = getattr(operator, opcode[1])(a.view(signed), b.view(signed)), 1
             if "and" in opcode:

@@ -77,7 +77,7 @@ def without_record(data, timeline):
 
 
 def test_events_need_a_record():
-    with pytest.raises(accelscope.BadInputError, match="inside `with record"):
+    with pytest.raises(accelscope.errors.BadInputError, match="inside `with record"):
         build(without_record, data="*fp32")
 
 

@@ -153,7 +153,7 @@ def test_a_handle_that_is_no_parameter_opens_where_it_is_given(weave, device):
     record = "add.u64 %value, %handle, 0; accelscope.record %value; accelscope.record %value;"
     device.run(weave(SCOPES, record), 3)
     assert list(device.recorded().values()) == [steps(3)]
-    with pytest.raises(accelscope.BadInputError, match="one of the kernel's own arguments"):
+    with pytest.raises(accelscope.errors.BadInputError, match="one of the kernel's own arguments"):
         weave(SCOPES, "add.u64 %value, %handle, 0; accelscope.record.around %value;")
 
 

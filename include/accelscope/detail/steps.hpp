@@ -8,38 +8,65 @@ namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
 namespace detail {
 
-/// A step that records. Any other is a callable that takes the turn.
-template <class Body>
-struct Recorded {
-  Body body;
+struct Mark {
+  Name name;
 };
 
-template <class Sink, class Body, class Index>
-ACCELSCOPE_INLINE void run_step(Sink& /*sink*/, Body& step, Index turn) {
-  step(turn);
+template <class... Steps>
+struct Sequence {};
+template <class First, class... Rest>
+struct Sequence<First, Rest...> {
+  First first;
+  Sequence<Rest...> rest;
+};
+
+template <class... Steps>
+struct Scoped {
+  Name name;
+  Sequence<Steps...> steps;
+};
+
+ACCELSCOPE_INLINE Sequence<> sequence_of() { return {}; }
+template <class First, class... Rest>
+ACCELSCOPE_INLINE Sequence<First, Rest...> sequence_of(First first, Rest... rest) {
+  return {first, sequence_of(rest...)};
 }
-template <class Sink, class Body, class Index>
-ACCELSCOPE_INLINE void run_step(Sink& sink, Recorded<Body>& step, Index turn) {
-  step.body(sink, turn);
-}
+
+/// Runs one turn of any step.
+template <class Sink, class Index>
+struct Turn {
+  Sink& sink;
+  Index number;
+
+  template <class Callable>
+  ACCELSCOPE_INLINE void run(Callable& step) {
+    step(number);
+  }
+  ACCELSCOPE_INLINE void run(Mark& step) { sink.instant(step.name); }
+  template <class... Steps>
+  ACCELSCOPE_INLINE void run(Scoped<Steps...>& step) {
+    const auto scope = sink.scope(step.name);
+    run(step.steps);
+  }
+  template <class... Steps>
+  ACCELSCOPE_INLINE void run([[maybe_unused]] Sequence<Steps...>& steps) {
+    if constexpr (sizeof...(Steps) != 0) {
+      run(steps.first);
+      run(steps.rest);
+    }
+  }
+};
 
 }  // namespace detail
 
 /// A step of a loop: a scope around other steps.
 template <class... Steps>
-ACCELSCOPE_INLINE auto scoped(Name name, Steps... steps) {
-  auto body = [=](auto& sink, [[maybe_unused]] auto turn) mutable {
-    const auto scope = sink.scope(name);
-    (detail::run_step(sink, steps, turn), ...);
-  };
-  return detail::Recorded<decltype(body)>{body};
+ACCELSCOPE_INLINE detail::Scoped<Steps...> scoped(Name name, Steps... steps) {
+  return {name, detail::sequence_of(steps...)};
 }
 
 /// A step of a loop: an instant.
-ACCELSCOPE_INLINE auto marked(Name name) {
-  auto body = [=](auto& sink, auto /*turn*/) { sink.instant(name); };
-  return detail::Recorded<decltype(body)>{body};
-}
+ACCELSCOPE_INLINE detail::Mark marked(Name name) { return {name}; }
 
 #if __cplusplus >= 202002L
 template <detail::Literal Text, class... Steps>
