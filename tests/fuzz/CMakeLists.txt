@@ -1,5 +1,5 @@
 # Every build compiles the targets, so that they keep up with the code. scripts/fuzz links them.
-add_library(fuzz_targets OBJECT main.cpp machine_targets.cpp trace_mutator.cpp trace_targets.cpp)
+add_library(fuzz_targets OBJECT main.cpp machine_targets.cpp ptx_targets.cpp trace_mutator.cpp trace_targets.cpp)
 target_include_directories(fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(fuzz_targets PUBLIC accelscope_report test_support)
 if(ACCELSCOPE_SANITIZE MATCHES fuzzer)

@@ -25,6 +25,7 @@ void fdinfo_file(std::string_view input);
 void cgroup_file(std::string_view input);
 void kernel_record(std::string_view input);
 void chip_condition(std::string_view input);
+void marked_ptx(std::string_view input);
 void selector(std::string_view input);
 void worker_messages(std::string_view input);
 

@@ -104,7 +104,7 @@ def parse(ptx):
                 labels[blocks[-1], token] = len(program)
         rest = statement[len(opening) :]
         if rest.startswith(".reg"):
-            declared[blocks[-1]] |= set(re.findall(r"[%\w]+<?", rest.split(None, 2)[2]))
+            declared[blocks[-1]] |= set(re.findall(r"[%a-z_]\w*<?", rest.split(None, 2)[2]))
         elif found := re.match(r"(?:@(\S+)\s+)?(\w\S*)\s*(.*)", rest, re.S):
             guard, operands = (re.sub(r"[%\w.]+", scoped, found[i] or "") for i in (1, 3))
             operands = re.findall(r"\{.*?\}|[^,\s]+", operands)
