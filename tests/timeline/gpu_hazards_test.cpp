@@ -123,18 +123,18 @@ TEST_F(GpuHazards, BothSidesOfABranchRecord) {
   const cuda::Array<unsigned> sink(1);
   gpu->launch("branches", 20, 64, got.session.timeline(), 150U, sink.address());
   EXPECT_EQ(got.session.close().dropped, 0);
-  ASSERT_EQ(got.tracks.size(), 80);
+  EXPECT_EQ(got.tracks.size(), 80);
   for (const auto& [key, track] : got.tracks) {
     std::string text = got.spell(track);
     if (key.lane == 0) {
-      EXPECT_TRUE(text == times(150, "+turn +even -even -turn")) << text;
+      EXPECT_TRUE(text == times(150, "+turn +even -even -turn")) << text.substr(0, 99);
       continue;
     }
     // Lanes that happen to begin a turn apart from the others record it too.
     const std::string apart = "+turn +odd -odd -turn";
     for (std::size_t at = 0; (at = text.find(apart)) != std::string::npos;)
       text.replace(at, apart.size(), "+odd -odd");
-    EXPECT_TRUE(text == times(150, "+odd -odd")) << text;
+    EXPECT_TRUE(text == times(150, "+odd -odd")) << key.lane << text.substr(0, 99);
   }
 }
 
