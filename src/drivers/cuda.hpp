@@ -75,6 +75,8 @@ constexpr unsigned kStreamNonBlocking = 1;
   X(cuMemFreeAsync, Address, Stream)                                                      \
   X(cuMemHostAlloc, void**, std::size_t, unsigned)                                        \
   X(cuMemFreeHost, void*)                                                                 \
+  X(cuMemHostRegister_v2, void*, std::size_t, unsigned)                                   \
+  X(cuMemHostUnregister, void*)                                                           \
   X(cuMemsetD8_v2, Address, unsigned char, std::size_t)                                   \
   X(cuMemcpyHtoD_v2, Address, const void*, std::size_t)                                   \
   X(cuMemcpyDtoH_v2, void*, Address, std::size_t)                                         \

@@ -68,6 +68,12 @@ class CudaArena final : public Arena {
              "copying on the device");
   }
 
+  // Where the driver refuses, copies are only slower.
+  void pin(std::span<char> host) override {
+    if (api_.cuMemHostRegister_v2(host.data(), host.size(), 0) != cuda::kSuccess) return;
+    cleanup_.add([this, host] { api_.cuMemHostUnregister(host.data()); });
+  }
+
   // Frameworks launch on streams of their own, so waiting for ours would not do.
   void finish_task() override {
     enter();
