@@ -31,7 +31,7 @@ PROTON_MODES: dict[str, dict[str, Any]] = {
     "scheduled": {"optimizations": "sched_stores,sched_barriers"},
     "global": {"buffer_type": "global", "buffer_size": 4096},
 }
-ROOM_BYTES = 350 << 20  # What the default pool surely takes on a large GPU.
+ROOM_BYTES = 300 << 20  # What the default pool surely takes on a large GPU.
 ANY_HANDLE = 1 << 46
 
 

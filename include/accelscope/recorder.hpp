@@ -77,7 +77,7 @@ class Recorder : public detail::Events<Recorder> {
     protocol::u64 now = warp::cycles();
     bool borrows = false;
     if (ACCELSCOPE_UNLIKELY(warp::any(together, mine & log_.needs_room(now, doubt)))) {
-      const detail::Room room = detail::make_room(handle_, log_, mine, entry);
+      const detail::Room room = detail::make_room(handle_, log_, {together, mine}, entry);
       log_ = room.log;
       if (entry.hash != 0) entry.tag = room.tag;
       borrows = warp::any(together, mine && log_.limit == 0);
@@ -106,8 +106,8 @@ class Recorder : public detail::Events<Recorder> {
       ACCELSCOPE_NO_UNROLL
       for (auto left = warp::ballot(together, begun.mine && log_.is_full()); left != 0;
            left &= left - 1) {
-        log_ =
-            detail::make_room(handle_, log_, (left & -left) == 1U << warp::lane(), begun.end).log;
+        const detail::Lead lead{together, (left & -left) == 1U << warp::lane()};
+        log_ = detail::make_room(handle_, log_, lead, begun.end).log;
       }
     }
     log_.append_if(begun.mine, warp::cycles(), begun.end);

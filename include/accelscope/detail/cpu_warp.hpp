@@ -61,7 +61,9 @@ inline bool any(u32 /*lanes*/, bool value) { return value; }
 inline u32 ballot(u32 /*lanes*/, bool value) { return value ? 1 : 0; }
 inline void rejoin(u32 /*lanes*/) {}
 inline u64 of_lowest(u32 /*lanes*/, u64 value) { return value; }
-inline void nap() { std::this_thread::sleep_for(std::chrono::microseconds(20)); }
+inline void nap(u32 nanoseconds) {
+  std::this_thread::sleep_for(std::chrono::nanoseconds(nanoseconds));
+}
 inline u64 bits_of(double number) {
   u64 bits = 0;
   std::memcpy(&bits, &number, sizeof bits);

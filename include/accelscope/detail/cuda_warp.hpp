@@ -77,7 +77,7 @@ ACCELSCOPE_INLINE void rejoin(u32 lanes) { __syncwarp(lanes); }
 ACCELSCOPE_INLINE u64 of_lowest(u32 lanes, u64 value) {
   return __shfl_sync(lanes, value, __ffs(static_cast<int>(lanes)) - 1);
 }
-ACCELSCOPE_INLINE void nap() { __nanosleep(20000); }
+ACCELSCOPE_INLINE void nap(u32 nanoseconds) { __nanosleep(nanoseconds); }
 ACCELSCOPE_INLINE u64 bits_of(double number) { return __double_as_longlong(number); }
 
 // Every access is written out, in order. Left to itself, the compiler holds values and addresses

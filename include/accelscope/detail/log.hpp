@@ -108,9 +108,6 @@ ACCELSCOPE_INLINE void close_track(u64 handle, Log& log, Framing kind = kLastClo
   Board* board = board_of(handle);
   if (log.limit != 0) close_segment(board, log, kind);
   if (log.index() != kNoLog) warp::store(board->logs + log.index(), log.cursor());
-#ifdef X_PREFETCH
-  asm volatile("prefetch.global.L1 [%0];" ::"l"(board->logs + log.index()));
-#endif
 }
 
 /// Returns whether the warp records. Only the lane that `leads` gets a log. If that leaves it
@@ -167,7 +164,7 @@ ACCELSCOPE_INLINE void take_log(Board* board, Log& log, Lead lead, u32 first, u3
       log.move_to(entry);
       warp::store(board->logs + index, u64{current_replay(board) * 2 + kHeld});
     }
-    if (step == 0 && lead.decides(log.index() == kNoLog)) warp::nap();
+    if (step == 0 && lead.decides(log.index() == kNoLog)) warp::nap(2000);
   }
 }
 
@@ -238,11 +235,12 @@ struct Room {
 /// borrows one for the event here, and is left to append to nowhere. A track always borrows the
 /// same log, to keep its order. No user code runs meanwhile, so a warp only ever waits for the
 /// host.
-ACCELSCOPE_SLOW_PATH Room make_room(u64 handle, Log log, bool mine, Entry entry) {
+///
+/// The caller says which lanes are with the lead: others may be in here too, from another place.
+ACCELSCOPE_SLOW_PATH Room make_room(u64 handle, Log log, Lead lead, Entry entry) {
   constexpr u32 kTries = 4;
   handle = warp::opaque(handle);
   Board* board = board_of(handle);
-  const Lead lead{warp::active(), mine};
   interrupt_segment(board, log, lead);
   if (lead.decides(entry.hash != 0))
     entry.tag = (entry.tag & ~kIdMask) | slot_of(board, entry.hash, entry.text, lead);
@@ -255,7 +253,7 @@ ACCELSCOPE_SLOW_PATH Room make_room(u64 handle, Log log, bool mine, Entry entry)
              warp::load(&board->settings.lent_mask), 0, 1);
   }
   resume_segment(handle, log, lead);
-  if (borrows && mine) {
+  if (borrows && lead.is_me) {
     log.append_if(true, warp::cycles(), entry);
     close_track(handle, log, (log.state & kDropping) != 0 ? kLastClose : kClose);
     log = {};

@@ -19,6 +19,8 @@ struct Lead {
   }
 };
 
+constexpr u32 kStuckTicks = 5'000'000 >> kTickShift;
+
 ACCELSCOPE_INLINE bool is_before(u32 a, u32 b) { return static_cast<int>((a - b) << 1) < 0; }
 ACCELSCOPE_INLINE u32 ticks() { return static_cast<u32>(warp::nanoseconds() >> kTickShift); }
 
@@ -44,24 +46,23 @@ ACCELSCOPE_INLINE u32 reserve_chunk(Board* board, Lead lead, Note note_wait) {
   if (ACCELSCOPE_LIKELY(try_to_reserve(board, lead, kMain))) return kMain;
   const u32 began = ticks();
   u32 since = began;
-  u32 credit = 0;
-  u32 source = kSpill;
+  u32 credit = credit_of(board, kMain);
+  u32 source = kMain;
   ACCELSCOPE_NO_UNROLL
-  for (;; source ^= kSpill) {
-    const u32 reserved = warp::load_shared(board->progress.reserved + source);
-    if (lead.decides(is_before(reserved, credit_of(board, source))) &&
-        try_to_reserve(board, lead, source)) {
-      break;
-    }
-    if (source == kSpill) continue;
-    const u32 supplied = credit_of(board, kMain) + credit_of(board, kSpill);
-    if (supplied != credit) since = ticks();
-    credit = supplied;
+  while (!lead.decides(is_before(warp::load_shared(board->progress.reserved + source),
+                                 credit_of(board, source))) ||
+         !try_to_reserve(board, lead, source)) {
     if (lead.is_me && (ticks() - since) / 2 >= warp::load(&board->settings.timeout))
       warp::store_shared(&board->progress.gave_up_at, credit + 1);
     if (lead.decides(warp::load_shared(&board->progress.gave_up_at) == credit + 1))
       return kNoSource;
-    warp::nap();
+    // Asking the spill crosses the link, and thousands of warps that do so crowd out our copies.
+    const bool is_stuck = lead.decides(ticks() - since > kStuckTicks);
+    warp::nap(is_stuck ? 500'000 : 2000);
+    source = is_stuck ? source ^ kSpill : kMain;
+    const u32 supplied = credit_of(board, kMain);
+    if (supplied != credit) since = ticks();
+    credit = supplied;
   }
   if (lead.is_me) note_wait(ticks() - began + 1);
   return source;
