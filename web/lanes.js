@@ -21,15 +21,23 @@ function firstEnding(lane, time, low = 0) {
 function itemsOf(row, names) {
   return once(row, "decoded", () => {
     const items = [];
-    for (let at = 0, start = 0; at < row.items.length; at += 5) {
+    for (let at = 0, start = 0, flow = 0; at < row.items.length; at += 5) {
       start += row.items[at];
       const kind = row.items[at + 3] & 7;
       items.push({ start, end: start + row.items[at + 1], kind, depth: row.items[at + 3] >> 3, height: 1,
         name: kind === STALL || kind === DROP ? null : names[row.items[at + 2]],
-        track: row.tracks[row.items[at + 4]], value: row.values[at / 5] });
+        track: row.tracks[row.items[at + 4]], value: row.values[at / 5],
+        details: row.links?.[at / 5 * 2], flow: flow += row.links?.[at / 5 * 2 + 1] ?? 0 });
     }
     return items;
   });
+}
+
+// The innermost first.
+function framesOf({ frames, frame_texts }, stack) {
+  const texts = [];
+  for (; stack; stack = frames[stack][1]) texts.push(frame_texts[frames[stack][0]]);
+  return texts;
 }
 
 function groupBy(items, key) {

@@ -105,6 +105,20 @@ class Painter {
     this.text(`${series.kind}, up to ${format(high)}`, this.gutter + 4, top + 12, 400, theme.faint);
   }
 
+  arrow(from, to) {
+    const { context } = this;
+    const [x0, x1] = [from, to].map(({ time }) => clamp(this.xOf(time), this.gutter, this.width));
+    const angle = Math.atan2(to.y - from.y, x1 - x0);
+    context.strokeStyle = this.theme.text;
+    context.beginPath();
+    context.moveTo(x0, from.y);
+    for (const turn of [0.4, -0.4]) {
+      context.lineTo(x1, to.y);
+      context.lineTo(x1 - 8 * Math.cos(angle + turn), to.y - 8 * Math.sin(angle + turn));
+    }
+    context.stroke();
+  }
+
   axis() {
     const { context, theme } = this;
     const rough = Math.max(1, this.pixelTime * 110);

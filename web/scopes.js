@@ -3,7 +3,7 @@ let timeline = null;
 
 function drawHistogram(scope, large = false) {
   const { names, histograms } = data.trace.timeline;
-  const { edges, counts } = histograms[2 * names.indexOf(scope.name) + scope.async] ?? {};
+  const { edges, counts } = histograms[2 * names.indexOf(scope.name) + Boolean(scope.async)] ?? {};
   if (!counts) return null;
   const slots = Math.max(counts.length, large ? 1 : 16);
   const most = Math.max(...counts);
@@ -19,19 +19,35 @@ function drawHistogram(scope, large = false) {
     h("div", { class: "ends faint" }, h("span", {}, low), `log scale; the tallest bar is ${count(most)}`, h("span", {}, high))];
 }
 
-function scopesCard(summary, searchBox) {
-  const chosen = h("div", { id: "histogram" });
+function variantsTable({ variants = [] }) {
+  const describe = ({ attributes }) => Object.entries(attributes).map((entry) => entry.join(" ")).join(", ");
+  return variants.length > 0 && table("Variants", [textColumn("Shape", describe), numberColumn("Count", (variant) => variant.count),
+    numberColumn("Total", (variant) => variant.total_ns, duration),
+    { title: "Stack", cell: ({ stack }) => stack.length > 0 && h("details", {}, h("summary", {}, stack[0]), stack.slice(1).map((frame) => h("div", {}, frame))) }], variants);
+}
+
+function devicesCard({ copies, devices, sources }) {
+  const time = (title, key) => numberColumn(title, (row) => row[key], duration);
+  return devices.length > 0 && card("Devices and copies", table("Devices", [textColumn("Device", (device) => sources[device.source].name),
+    time("Busy", "busy_ns"), time("Idle", "idle_ns"), time("Not recorded", "unrecorded_ns")], devices),
+    copies.length > 0 && table("Copies", [textColumn("Direction", (copy) => copy.direction), numberColumn("Count", (copy) => copy.count),
+      numberColumn("Size", (copy) => copy.bytes, bytes), time("Total", "total_ns")], copies));
+}
+
+// Kernels have no self time, and have variants.
+function scopesCard(title, scopes, searchBox) {
+  const chosen = h("div", { id: title === "Scopes" ? "histogram" : "kernel" });
   const choose = (scope) => {
-    fill(chosen, drawHistogram(scope, true));
+    fill(chosen, drawHistogram(scope, true), variantsTable(scope));
     timeline.search(searchBox.value = searchBox.value === scope.name ? "" : scope.name);
   };
   const time = (title, key) => numberColumn(title, (scope) => scope[key], duration);
-  return summary.scopes.length > 0 && card("Scopes", table("Scopes", [
+  return scopes.length > 0 && card(title, table(title, [
     { title: "Name", key: (scope) => scope.name, cell: (scope) => h("button", { class: "plain", onclick: () => choose(scope) },
       swatch(colorOf(timeline.rank(scope.name))), scope.name, scope.async && h("span", { class: "tag" }, "async")) },
-    numberColumn("Count", (scope) => scope.count), time("Total", "total_ns"), time("Self", "self_ns"), time("Min", "min_ns"),
+    numberColumn("Count", (scope) => scope.count), time("Total", "total_ns"), ...(known(scopes[0].self_ns) ? [time("Self", "self_ns")] : []), time("Min", "min_ns"),
     time("Median", "p50_ns"), time("99%", "p99_ns"), time("Max", "max_ns"),
-    { title: "Durations", cell: (scope) => drawHistogram(scope) }], summary.scopes, 200), chosen);
+    { title: "Durations", cell: (scope) => drawHistogram(scope) }], scopes, 200), chosen);
 }
 
 function launchesCard({ summary, launches }) {
@@ -42,6 +58,7 @@ function launchesCard({ summary, launches }) {
   const column = (title, key, format) => numberColumn(title, (launch) => launch[key], format);
   return launches > 0 && card("Launches", table("Launches", [
     { title: "Launch", key: (launch) => launch.launch, cell: (launch) => h("button", { onclick: () => show(launch) }, `Show ${launch.launch}`) },
+    ...(summary.launches.some(({ name }) => name) ? [textColumn("Kernel", (launch) => launch.name)] : []),
     column("Start", "start_ns", duration), column("Duration", "duration_ns", duration), column("Events", "events"), column("SMs", "sms"),
     column("Stalled", "stall_ns", duration), column("Dropped", "dropped")], summary.launches, 100),
     launches > summary.launches.length && note(`${count(launches - summary.launches.length)} later launches are not listed.`));
@@ -83,9 +100,10 @@ function showTimeline(view) {
   fill(view, card([trace.file, " ", faint(`${plural(summary.events, "event")} over ${duration(summary.span_ns)}, ` +
       `${count(summary.dropped)} dropped, ${plural(summary.stalls, "stall")}`), summary.simulated && loudTag("simulated")],
     summary.warnings.slice(0, 8).map((warning) => h("p", { class: "bad" }, warning)),
-    timelineTools(searchBox), timeline.canvas, timeline.readout, timeline.detail,
+    timelineTools(searchBox), timeline.canvas, timeline.readout, timeline.stack, timeline.detail,
     h("p", { id: "keys", class: "faint" }, "Wheel or + − zooms, drag or arrows move, 0 shows all, click or Enter opens a row, n finds the next. ",
       summary.stalls > 0 && "Red hatching is a stall. ", summary.dropped > 0 && "A capped red line is a drop.")),
-    scopesCard(summary, searchBox), h("div", { class: "cards" }, launchesCard(trace), marksCard(summary)));
+    scopesCard("Kernels", summary.kernels, searchBox), scopesCard("Scopes", summary.scopes, searchBox),
+    h("div", { class: "cards" }, devicesCard(summary), launchesCard(trace), marksCard(summary)));
   timeline.layOut();
 }

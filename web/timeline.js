@@ -6,10 +6,11 @@ class Timeline {
     this.end = Math.max(this.whole.to, 10);
     Object.assign(this, { from: 0, to: this.end, scroll: 0, depth: 0, toggled: new Set(), query: "", textures: false });
     this.ranks = new Map();
-    for (const name of [...trace.summary.scopes.map((scope) => scope.name), ...this.whole.names.slice(2)]) this.rank(name);
+    for (const name of [...[...trace.summary.kernels, ...trace.summary.scopes].map((scope) => scope.name), ...this.whole.names.slice(2)]) this.rank(name);
     this.canvas = h("canvas", { id: "canvas", tabindex: 0, role: "application", "aria-label": "Timeline", "aria-describedby": "keys" });
     this.readout = h("p", { id: "readout", "aria-live": "polite" });
     this.detail = h("p", { id: "detail", class: "faint" });
+    this.stack = h("ol", { id: "stack", class: "faint", "aria-label": "Stack" });
     this.painter = new Painter(this.canvas, this);
     this.listen();
   }
@@ -75,8 +76,23 @@ class Timeline {
     }
     const { context, theme, width } = this.painter;
     this.painter.draw(this.visible, this.from, this.to, this.cursor);
+    this.drawArrows();
     context.fillStyle = theme.faint;
     if (this.total > room) context.fillRect(width - 4, AXIS + room * this.scroll / this.total, 4, Math.max(12, room * room / this.total));
+  }
+
+  // From the call that the chosen item belongs to, to the work that it started.
+  drawArrows() {
+    if (!this.flow) return;
+    const ends = this.rows.flatMap((row) => {
+      const own = this.shown.rows.find(({ id }) => id === row.id);
+      const items = own?.links ? once(own, "flows", () => groupBy(itemsOf(own, this.shown.names), ({ flow }) => flow)).get(this.flow) : null;
+      return (items ?? []).slice(0, 64).map(({ start }) =>
+        ({ time: start, y: AXIS + row.start - this.scroll + row.height / 2, isCall: this.sources[own.source].kind === "host" }));
+    });
+    const call = ends.find(({ isCall }) => isCall);
+    this.arrows = call ? ends.filter((end) => end !== call) : [];
+    for (const work of this.arrows) this.painter.arrow(call, work);
   }
 
   drawSoon() {
@@ -161,10 +177,15 @@ class Timeline {
   }
 
   describe(row, item) {
+    const [attributes, stack] = this.shown.details[item.details] ?? [];
     const what = item.coarse ? "summary" : item.working ? `the commonest scope of ${plural(item.working, "warp")}` : KINDS[item.kind];
     fill(this.readout, known(item.name) && swatch(colorOf(this.rank(item.name))), h("strong", {}, item.name ?? KINDS[item.kind]),
-      known(item.value) && (item.kind === DROP ? ` of ${item.value} events` : ` = ${item.value}`),
-      faint(` · ${what} · ${row.title} · at ${count(Math.round(item.start))} ns`, item.end > item.start && ` for ${duration(item.end - item.start)}`));
+      known(item.value) && (item.kind === DROP ? ` of ${item.value} events` : item.kind === SCOPE ? `, ${bytes(Number(item.value))}` : ` = ${item.value}`),
+      faint(` · ${what} · ${row.title} · at ${count(Math.round(item.start))} ns`, item.end > item.start && ` for ${duration(item.end - item.start)}`,
+        attributes && ` · ${attributes}`));
+    fill(this.stack, framesOf(this.shown, stack).map((frame) => h("li", {}, frame)));
+    if (this.flow !== item.flow) this.drawSoon();
+    this.flow = item.flow;
   }
 
   rowAt(y) { return this.visible.find((row) => y >= row.top && y < row.top + row.height); }

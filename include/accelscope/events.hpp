@@ -20,6 +20,10 @@ enum class EventKind : std::uint8_t {
   float_value = 9,
   address_value = 10,
   launch = 11,  ///< On a host thread. `value` is the `Run::flow` of the kernel that it starts.
+  /// A whole kernel, copy or call. `value` is its length. `Run::flow` ties a call to its work.
+  span = 13,
+  /// `value` belongs to the event before it: the bytes of a span, or the count of an allocation.
+  amount = 14,
 };
 
 [[nodiscard]] constexpr bool has_value(EventKind kind) { return kind > EventKind::instant; }
@@ -36,10 +40,11 @@ struct Event {
   friend bool operator==(const Event&, const Event&) = default;
 };
 
-/// Who recorded: one lane of one warp in one launch, or one host thread.
+/// Who recorded: one lane of one warp in one launch, one host thread, or one stream of a device.
 struct Track {
-  std::uint64_t launch = 0;  ///< Unique within the source, but neither dense nor ordered.
-  std::uint64_t block = 0;   ///< The linear block index, or a host thread's id.
+  /// Unique within the source, but neither dense nor ordered. On a stream, a kernel's grid id.
+  std::uint64_t launch = 0;
+  std::uint64_t block = 0;   ///< The linear block index, a host thread's id, or a stream's.
   std::uint32_t source = 0;  ///< An index into the trace's sources.
   std::uint16_t warp = 0;
   std::uint16_t lane = 0;

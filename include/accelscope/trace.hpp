@@ -3,12 +3,14 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <initializer_list>
 #include <limits>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "accelscope/error.hpp"
@@ -16,7 +18,40 @@
 
 namespace accelscope::trace {
 
-enum class SourceKind : std::uint8_t { kernel = 0, host = 1, memory = 2, imported = 3 };
+enum class SourceKind : std::uint8_t {
+  kernel = 0,  ///< What warps recorded inside kernels.
+  host = 1,
+  memory = 2,  ///< Gauges of bytes.
+  imported = 3,
+  device = 4,   ///< Whole kernels and copies, by stream.
+  sensors = 5,  ///< Gauges whose names give their units.
+};
+
+struct Attribute {
+  std::string name;
+  std::variant<std::int64_t, std::string> value;
+};
+
+/// The attributes that accelscope itself reads.
+namespace attribute {
+constexpr const char* kKind = "kind";            ///< Of a span: "kernel", "copy" or "gap".
+constexpr const char* kDirection = "direction";  ///< Of a copy: "host to device", "fill".
+}  // namespace attribute
+
+/// The track of a device source whose spans are gaps: times in which nothing was recorded.
+constexpr std::uint64_t kGapTrack = 0xFFFF'FFFF;
+
+/// What an `Event::name` can stand for beside its text. Names that differ in this share the text.
+struct Details {
+  std::vector<Attribute> attributes;
+  std::uint32_t stack = 0;  ///< For `Reader::stack`. 0 is none.
+};
+
+/// The innermost frame of a stack.
+struct Frame {
+  std::string_view text;     ///< "step (train.py:12)".
+  std::uint32_t caller = 0;  ///< The rest of the stack.
+};
 
 /// Where events come from. Each source has a clock of its own.
 struct Source {
@@ -95,11 +130,21 @@ class Reader {
   [[nodiscard]] const Batch* next();
   /// Starts again. Blocks outside `window` are skipped without being decompressed.
   void rewind(TimeRange window = {});
+  /// The same, but it skips the blocks of all other kinds of source.
+  void rewind_to(std::initializer_list<SourceKind> kinds);
   /// Takes in what was appended since the file was opened. Returns whether anything was.
   bool refresh();
 
   /// The text of an `Event::name` that has been read. A numeric id reads "#7".
   [[nodiscard]] std::string name(std::uint32_t name) const;
+  /// Null for a name that has only its text.
+  [[nodiscard]] const Details* details(std::uint32_t name) const;
+  /// The name that has the same text and no details.
+  [[nodiscard]] std::uint32_t plain_name(std::uint32_t name) const;
+  [[nodiscard]] bool has_details() const;
+  [[nodiscard]] Frame frame(std::uint32_t stack) const;
+  /// Up to 1,024 frames, the innermost first.
+  [[nodiscard]] std::vector<std::string> stack(std::uint32_t stack) const;
   /// What a host thread or imported track is called, or empty.
   [[nodiscard]] std::string track_label(std::uint32_t source, std::uint64_t block) const;
   /// How far a source's times may be off the host clock.
@@ -156,6 +201,43 @@ struct LaunchStats {
   std::uint64_t stall_ns = 0;     ///< Over all warps. If not 0, barriers may have spread the wait.
   std::uint32_t sms = 0;          ///< How many recorded.
   std::int64_t tail_idle_ns = 0;  ///< The mean time from an SM's last event to the launch's.
+  std::string name;               ///< Of its kernel, or empty if the trace does not tell.
+};
+
+/// All launches of one kernel, as the driver timed them.
+struct KernelStats {
+  /// Those with one shape and stack.
+  struct Variant {
+    std::uint64_t count = 0;
+    std::uint64_t total_ns = 0;
+    std::vector<Attribute> attributes;
+    std::vector<std::string> stack;  ///< The innermost frame first.
+  };
+
+  std::string name;
+  std::uint64_t count = 0;
+  std::uint64_t total_ns = 0;
+  std::uint64_t min_ns = 0;
+  std::uint64_t p50_ns = 0;
+  std::uint64_t p99_ns = 0;
+  std::uint64_t max_ns = 0;
+  std::vector<Variant> variants;  ///< The eight with the longest totals.
+};
+
+struct CopyStats {
+  std::string direction;  ///< "host to device", "fill".
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t total_ns = 0;
+};
+
+/// One process's time on one device, from its first work there to its last.
+struct DeviceStats {
+  std::uint32_t source = 0;
+  std::uint32_t streams = 0;
+  std::uint64_t busy_ns = 0;  ///< With at least one kernel or copy running.
+  std::uint64_t idle_ns = 0;
+  std::uint64_t unrecorded_ns = 0;
 };
 
 struct BlockStats {
@@ -190,6 +272,9 @@ struct Summary {
   std::vector<LaunchStats> launches;
   std::vector<BlockStats> slowest_blocks;
   std::optional<Overlap> overlap;
+  std::vector<KernelStats> kernels;  ///< These two with the longest total first.
+  std::vector<CopyStats> copies;
+  std::vector<DeviceStats> devices;
 };
 
 struct SummaryOptions {

@@ -58,6 +58,8 @@ class EventKind(enum.IntEnum):
     FLOAT_VALUE = 9
     ADDRESS_VALUE = 10
     LAUNCH = 11
+    SPAN = 13
+    AMOUNT = 14
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def _read(reader: Reader, at_least: int | None) -> Trace:
 
 
 def load(path: str | os.PathLike[str]) -> Trace:
-    """The whole trace, at 49 bytes an event. Check `info.complete`: a cut trace loads too."""
+    """The whole trace, at 57 bytes an event. Check `info.complete`: a cut trace loads too."""
     return _read(Reader(path), None)
 
 

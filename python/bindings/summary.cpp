@@ -1,7 +1,9 @@
 // The plain values of trace.hpp.
 #include "accelscope/trace.hpp"
+#include "attributes.hpp"
 #include "bindings.hpp"
 #include "trace/analysis/diff.hpp"
+#include "trace/analysis/event_text.hpp"
 #include "views/trace_summary.hpp"
 
 namespace accelscope::python {
@@ -17,12 +19,7 @@ nb::str text_of(const T& value) {
 void bind_info(nb::module_& module) {
   using trace::Source;
   nb::class_<Source>(module, "TraceSource")
-      .def_prop_ro("kind",
-                   [](const Source& source) {
-                     constexpr const char* kKinds[] = {"kernel", "host", "memory", "imported"};
-                     const auto index = static_cast<std::size_t>(source.kind);
-                     return index < std::size(kKinds) ? kKinds[index] : "unknown";
-                   })
+      .def_prop_ro("kind", [](const Source& source) { return kind_name(source.kind); })
       .def_prop_ro("name", text_of<Source, &Source::name>)
       .def_prop_ro("clock", text_of<Source, &Source::clock>)
       .def_prop_ro("device_json", text_of<Source, &Source::device_json>)
@@ -74,7 +71,8 @@ void bind_rows(nb::module_& module) {
       .def_ro("dropped", &LaunchStats::dropped)
       .def_ro("stall_ns", &LaunchStats::stall_ns)
       .def_ro("sms", &LaunchStats::sms)
-      .def_ro("tail_idle_ns", &LaunchStats::tail_idle_ns);
+      .def_ro("tail_idle_ns", &LaunchStats::tail_idle_ns)
+      .def_ro("name", &LaunchStats::name);
   nb::class_<BlockStats>(module, "BlockStats")
       .def_ro("launch", &BlockStats::launch)
       .def_ro("block", &BlockStats::block)
@@ -94,7 +92,37 @@ void bind_rows(nb::module_& module) {
       .def_ro("before_ns", &ScopeChange::before_ns)
       .def_ro("after_ns", &ScopeChange::after_ns)
       .def_ro("percent", &ScopeChange::percent)
-      .def_ro("regressed", &ScopeChange::regressed);
+      .def_ro("regressed", &ScopeChange::regressed)
+      .def_ro("kind", &ScopeChange::kind);
+}
+
+void bind_device_work(nb::module_& module) {
+  using Variant = KernelStats::Variant;
+  nb::class_<Variant>(module, "KernelVariant")
+      .def_ro("count", &Variant::count)
+      .def_ro("total_ns", &Variant::total_ns)
+      .def_prop_ro("attributes", [](const Variant& self) { return by_name(self.attributes); })
+      .def_ro("stack", &Variant::stack);
+  nb::class_<KernelStats>(module, "KernelStats")
+      .def_ro("name", &KernelStats::name)
+      .def_ro("variants", &KernelStats::variants)
+      .def_ro("count", &KernelStats::count)
+      .def_ro("total_ns", &KernelStats::total_ns)
+      .def_ro("min_ns", &KernelStats::min_ns)
+      .def_ro("p50_ns", &KernelStats::p50_ns)
+      .def_ro("p99_ns", &KernelStats::p99_ns)
+      .def_ro("max_ns", &KernelStats::max_ns);
+  nb::class_<CopyStats>(module, "CopyStats")
+      .def_ro("direction", &CopyStats::direction)
+      .def_ro("count", &CopyStats::count)
+      .def_ro("bytes", &CopyStats::bytes)
+      .def_ro("total_ns", &CopyStats::total_ns);
+  nb::class_<DeviceStats>(module, "DeviceStats")
+      .def_ro("source", &DeviceStats::source)
+      .def_ro("streams", &DeviceStats::streams)
+      .def_ro("busy_ns", &DeviceStats::busy_ns)
+      .def_ro("idle_ns", &DeviceStats::idle_ns)
+      .def_ro("unrecorded_ns", &DeviceStats::unrecorded_ns);
 }
 
 }  // namespace
@@ -102,6 +130,7 @@ void bind_rows(nb::module_& module) {
 void bind_summary(nb::module_& module) {
   bind_info(module);
   bind_rows(module);
+  bind_device_work(module);
   nb::class_<Summary>(module, "Summary")
       .def_ro("info", &Summary::info)
       .def_ro("events", &Summary::events)
@@ -116,6 +145,9 @@ void bind_summary(nb::module_& module) {
       .def_ro("launches", &Summary::launches)
       .def_ro("slowest_blocks", &Summary::slowest_blocks)
       .def_ro("overlap", &Summary::overlap)
+      .def_ro("kernels", &Summary::kernels)
+      .def_ro("copies", &Summary::copies)
+      .def_ro("devices", &Summary::devices)
       .def_prop_ro("warnings", [](const Summary& self) { return views::trace_warnings(self); })
       .def("to_json", &views::summary_json)
       .def("__str__", [](const Summary& self) { return views::summary_text(self); });

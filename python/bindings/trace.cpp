@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include "attributes.hpp"
 #include "bindings.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
@@ -20,7 +21,7 @@ using Path = std::filesystem::path;
 // A row for each event. The arrays that Python gets are views of these.
 struct Events {
   std::vector<std::int64_t> time_ns;
-  std::vector<std::uint64_t> value, launch, block;
+  std::vector<std::uint64_t> value, launch, block, flow;
   std::vector<std::uint32_t> name, source, sm;
   std::vector<std::uint16_t> warp, lane;
   std::vector<std::uint8_t> kind;
@@ -36,6 +37,7 @@ struct Events {
     const std::size_t size = time_ns.size();
     launch.resize(size, run.track.launch);
     block.resize(size, run.track.block);
+    flow.resize(size, run.flow);
     source.resize(size, run.track.source);
     warp.resize(size, run.track.warp);
     lane.resize(size, run.track.lane);
@@ -77,6 +79,10 @@ Events read_events(Reader& reader, std::optional<std::uint64_t> at_least) {
   return events;
 }
 
+Details details_of(const Reader& reader, std::uint32_t name) {
+  return reader.details(name) != nullptr ? *reader.details(name) : Details();
+}
+
 void bind_reader(nb::module_& module) {
   nb::class_<Events> events(module, "Events", "NumPy arrays with a row for each event.");
   add_column(events, "time_ns", &Events::time_ns);
@@ -86,6 +92,7 @@ void bind_reader(nb::module_& module) {
   add_column(events, "source", &Events::source);
   add_column(events, "launch", &Events::launch);
   add_column(events, "block", &Events::block);
+  add_column(events, "flow", &Events::flow);
   add_column(events, "warp", &Events::warp);
   add_column(events, "lane", &Events::lane);
   add_column(events, "sm", &Events::sm);
@@ -114,6 +121,18 @@ void bind_reader(nb::module_& module) {
             return to_text(self.use([&](Reader& r) { return r.name(name); }));
           },
           "name"_a, "The text of a value in `Events.name`.")
+      .def(
+          "attributes",
+          [](SharedReader& self, std::uint32_t name) {
+            return self.use([&](Reader& r) { return by_name(details_of(r, name).attributes); });
+          },
+          "name"_a, "What else a value in `Events.name` stands for, such as a kernel's grid.")
+      .def(
+          "stack",
+          [](SharedReader& self, std::uint32_t name) {
+            return self.use([&](Reader& r) { return r.stack(details_of(r, name).stack); });
+          },
+          "name"_a, "The frames that a value in `Events.name` stands for, the innermost first.")
       .def(
           "track_label",
           [](SharedReader& self, std::uint32_t source, std::uint64_t block) {

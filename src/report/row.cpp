@@ -50,6 +50,11 @@ void append_items(std::string& json, Row& row) {
   std::string tracks = R"("tracks":[)";
   std::string values = R"("values":{)";
   std::int64_t previous = 0;
+  std::string links = R"("links":[)";
+  std::int64_t previous_flow = 0;
+  const bool linked = std::any_of(row.items.begin(), row.items.end(), [](const Item& item) {
+    return item.details != 0 || item.flow != 0;
+  });
   json += R"("items":[)";
   for (const Item& item : row.items) {
     const Track& track = item.track;
@@ -61,12 +66,19 @@ void append_items(std::string& json, Row& row) {
     append_number(json, item.name);
     append_number(json, item.depth * 8 + static_cast<int>(item.kind));
     append_number(json, known->second);
+    if (linked) {
+      // As much of a flow as a JavaScript number holds.
+      const auto flow = static_cast<std::int64_t>(item.flow & ((std::uint64_t{1} << 52) - 1));
+      append_number(links, item.details);
+      append_number(links, flow - std::exchange(previous_flow, flow));
+    }
     if (!has_value(item.value_kind) || item.value_kind == EventKind::launch) continue;
     values += fmt::format(R"("{}":"{}",)", &item - row.items.data(),
                           trace::value_text({.value = item.value, .kind = item.value_kind}));
   }
   close_list(json, "],");
   close_list(json += tracks, "],");
+  if (linked) close_list(json += links, "],");
   close_list(json += values, "}");
 }
 

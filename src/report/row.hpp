@@ -41,6 +41,8 @@ struct Item {
   EventKind value_kind = EventKind::instant;
   std::uint64_t value = 0;
   Track track;
+  std::uint32_t details = 0;  ///< In the page's list, or 0.
+  std::uint64_t flow = 0;
 };
 
 /// An SM, a host thread or an imported track.
@@ -54,7 +56,8 @@ struct Row {
   std::vector<Cell> cells;
 };
 
-/// The members "items", "tracks" and "values". It sorts the items.
+/// The members "items", "tracks", "values" and, if any item has details or a flow, "links". It
+/// sorts the items.
 void append_items(std::string& json, Row& row);
 
 /// The member "levels": the cells, then four to one, and so on. `full` is the busiest cell's time.

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "report/details.hpp"
 #include "report/row.hpp"
 #include "trace/analysis/event_text.hpp"
 #include "trace/analysis/histogram.hpp"
@@ -104,7 +105,14 @@ class Collector final : public ScopeVisitor {
     return true;
   }
 
-  [[gnu::always_inline]] void on_scope(const Scope& scope) override {
+  [[gnu::always_inline]] void on_scope(const Scope& scope) override { add(scope, 0, {}); }
+
+  void on_span(const Run& run, const Scope& span, std::optional<std::uint64_t> amount) override {
+    add(span, run.flow, amount);
+  }
+
+  [[gnu::always_inline]] void add(const Scope& scope, std::uint64_t flow,
+                                  std::optional<std::uint64_t> bytes) {
     std::int64_t start = scope.start_ns - origin_ns_;
     std::int64_t end = scope.end_ns - origin_ns_;
     const std::int64_t whole = end - start;
@@ -118,7 +126,9 @@ class Collector final : public ScopeVisitor {
       const ItemKind kind = !scope.finished ? ItemKind::unfinished
                             : async         ? ItemKind::async
                                             : ItemKind::scope;
-      keep(row, {scope.start_ns, scope.end_ns, name, scope.depth, kind, {}, 0, *scope.track});
+      keep(row, {scope.start_ns, scope.end_ns, name, scope.depth, kind,
+                 bytes ? EventKind::amount : EventKind::instant, bytes.value_or(0), *scope.track,
+                 details_.add_name(scope.name), flow});
     }
     start = std::max<std::int64_t>(start, 0);
     end = std::min(end, span_ns_);
@@ -143,7 +153,7 @@ class Collector final : public ScopeVisitor {
     const std::uint32_t name = names_.of(event.name);
     if (event.kind == EventKind::counter || event.kind == EventKind::gauge) [[unlikely]] {
       add_to_series(run.track.source, name, time, event);
-      if (info_.sources[run.track.source].kind == SourceKind::memory) return;
+      if (is_sampled(info_.sources[run.track.source].kind)) return;
     }
     Cell& cell = row_->cells[time >> shift_];
     if (cell.busy == 0) cell.name = name;
@@ -169,7 +179,7 @@ class Collector final : public ScopeVisitor {
     for (std::size_t name = 0; name < names_.size(); ++name) {
       (json += json_string(names_.text(name))) += ',';
     }
-    close_list(json, "]}");
+    close_list(json, "]," + details_.json() + '}');
     return {std::move(json), longest_ns_};
   }
 
@@ -234,9 +244,9 @@ class Collector final : public ScopeVisitor {
         std::uint64_t{source} << 32 | name << 4 | static_cast<unsigned>(event.kind);
     Series*& series = series_index_[key];
     if (series == nullptr) {
-      // The memory history has room of its own, so that a kernel's counters cannot crowd it out.
-      const bool is_memory = info_.sources[source].kind == SourceKind::memory;
-      if (series_.size() >= (is_memory ? kMostSeries : kMostSeries / 2)) return;
+      // Samples have room of their own, so that a kernel's counters cannot crowd them out.
+      const bool is_sample = is_sampled(info_.sources[source].kind);
+      if (series_.size() >= (is_sample ? kMostSeries : kMostSeries / 2)) return;
       series = &series_.emplace_back(Series{source, name, event.kind});
     }
     series->add(time >> series_shift_, time,
@@ -287,6 +297,7 @@ class Collector final : public ScopeVisitor {
   unsigned series_shift_;
   std::size_t columns_;
   NameRows names_{reader_};
+  DetailList details_{reader_};
   std::deque<Row> rows_;
   FlatMap<Place, Row*> index_;
   std::deque<Series> series_;

@@ -6,6 +6,8 @@
 #include "core/fail.hpp"
 #include "core/units.hpp"
 #include "trace/analysis/flat_map.hpp"
+#include "trace/analysis/launches.hpp"
+#include "trace/analysis/window_filter.hpp"
 #include "trace/format/format.hpp"
 #include "trace/format/writer.hpp"
 
@@ -33,21 +35,39 @@ void align(Alignment& input, const Info& reference) {
   input.shift_ns = shift;
 }
 
+/// What the pieces of one recording share.
+struct Series {
+  std::uint64_t flow_shift = 0;
+  std::map<std::pair<SourceKind, std::string>, std::uint32_t> sources;
+};
+
 /// Copies one input, giving its sources, names and flows new numbers.
 class Copier {
  public:
-  Copier(Writer& writer, Alignment& input, bool labelled, std::uint64_t flow_salt)
+  Copier(Writer& writer, Alignment& input, bool labelled, Series& series, WindowFilter* filter)
       : writer_(writer),
         input_(input),
         reader_(input.path),
         labelled_(labelled),
-        flow_salt_(flow_salt) {}
+        series_(series),
+        earlier_sources_(series.sources),
+        filter_(filter) {
+    const auto& sources = reader_.info().sources;
+    if (filter_ != nullptr && std::any_of(sources.begin(), sources.end(), [](const Source& source) {
+          return source.kind == SourceKind::kernel;
+        })) {
+      launches_.emplace(survey_launches(reader_));
+    }
+  }
 
   void copy(const std::function<void(std::uint64_t)>& reached) {
     while (const Batch* batch = reader_.next()) {
       Writer::Stream& stream = streams_.try_emplace(batch->stream, writer_).first->second;
       if (batch->after_gap) stream.mark_gap();
-      for (const Run& run : batch->runs) stream.append(translate(run));
+      for (const Run& run : batch->runs) {
+        Run copy = translate(run);
+        if (filter_ == nullptr || cut_to_windows(run.track, copy)) stream.append(copy);
+      }
       stream.flush();
       reached(batch->offset);
     }
@@ -68,7 +88,18 @@ class Copier {
     return bounded_time(time) + input_.shift_ns;
   }
   [[nodiscard]] std::uint64_t flow_for(std::uint64_t flow) const {
-    return flow != 0 && flow_salt_ != 0 ? hash_of(flow + flow_salt_) : flow;
+    return flow != 0 ? flow + series_.flow_shift : 0;
+  }
+
+  // False if nothing of the run is left.
+  bool cut_to_windows(const Track& old, Run& run) {
+    if (const Launch* launch = launches_ ? launches_->of(old) : nullptr) {
+      return launch->extent.empty() ||
+             filter_->touches(shifted(launch->extent.start_ns), shifted(launch->extent.end_ns));
+    }
+    filter_->apply(run.track, events_);
+    run.events = events_;
+    return !events_.empty() || run.dropped != 0;
   }
 
   std::uint32_t source_for(std::uint32_t old) {
@@ -80,7 +111,9 @@ class Copier {
       source.name += origin.pid != 0 ? fmt::format(" [{} pid {}]", origin.host, origin.pid)
                                      : fmt::format(" [{}]", input_.path.filename().string());
     }
-    entry->second = writer_.add_source(source);
+    const std::pair key(source.kind, source.name);
+    if (earlier_sources_.contains(key)) return entry->second = earlier_sources_[key];
+    series_.sources[key] = entry->second = writer_.add_source(source);
     const std::int64_t error = reader_.clock_error_ns(old);
     if (error != 0) writer_.add_clock_sync(entry->second, {.error_ns = error});
     input_.error_ns = std::max(input_.error_ns, error);
@@ -90,7 +123,20 @@ class Copier {
   std::uint32_t name_for(std::uint32_t old) {
     if ((old & kNumericId) != 0) return old;
     if (const std::uint32_t* known = names_.find(old)) return *known;
-    return names_[old] = writer_.intern(reader_.name(old));
+    Details details = reader_.details(old) != nullptr ? *reader_.details(old) : Details();
+    details.stack = stack_for(details.stack);
+    return names_[old] = writer_.intern(reader_.name(old), details);
+  }
+
+  std::uint32_t stack_for(std::uint32_t old) {
+    std::vector<std::uint32_t> unknown;
+    for (; old != 0 && !stacks_.find(old); old = reader_.frame(old).caller) unknown.push_back(old);
+    std::uint32_t stack = old != 0 ? stacks_[old] : 0;
+    for (; !unknown.empty(); unknown.pop_back()) {
+      stacks_[unknown.back()] = stack =
+          writer_.add_frame(stack, reader_.frame(unknown.back()).text);
+    }
+    return stack;
   }
 
   Run translate(Run run) {
@@ -117,11 +163,15 @@ class Copier {
   Alignment& input_;
   Reader reader_;
   bool labelled_;
-  std::uint64_t flow_salt_;
+  Series& series_;
+  decltype(Series::sources) earlier_sources_;
+  WindowFilter* filter_;
+  std::optional<Launches> launches_;
   std::map<std::uint32_t, Writer::Stream> streams_;
   std::map<std::uint32_t, std::uint32_t> sources_;
   std::set<std::pair<std::uint32_t, std::uint64_t>> labelled_tracks_;
   FlatMap<std::uint64_t, std::uint32_t> names_;
+  FlatMap<std::uint64_t, std::uint32_t> stacks_;
   std::vector<Event> events_;
 };
 
@@ -149,10 +199,15 @@ std::vector<Alignment> merge_traces(const std::vector<fs::path>& inputs, const f
 
   OutputFile file(output, inputs);
   Writer writer(file, reference.origin);
+  std::optional<WindowFilter> filter(options.windows);
+  std::map<std::size_t, Series> series;
   std::uint64_t done = 0;
   for (std::size_t i = 0; i < alignments.size(); ++i) {
     Alignment& input = alignments[i];
-    Copier(writer, input, options.label_sources && inputs.size() > 1, hash_of(i))
+    const std::size_t number = options.series.empty() ? i : options.series.at(i);
+    Series& own = series.try_emplace(number, Series{hash_of(number)}).first->second;
+    Copier(writer, input, options.label_sources && inputs.size() > 1, own,
+           filter ? &*filter : nullptr)
         .copy([&](std::uint64_t offset) {
           if (options.progress) options.progress(static_cast<double>(done + offset) / all_bytes);
         });

@@ -28,6 +28,11 @@ struct MergeOptions {
   /// Adds the host and process id to each source's name when there are several inputs.
   bool label_sources = true;
   Progress progress;
+  /// If set, only what happened in these times on the merged clock is kept. Launches stay whole.
+  std::optional<std::vector<TimeRange>> windows;
+  /// A number for each input, or none. Inputs that share one are successive pieces of a recording,
+  /// and get the same sources.
+  std::vector<std::size_t> series;
 };
 
 /// Joins traces on the clock of the first that has a place in wall-clock time, and replaces

@@ -21,7 +21,8 @@ std::string diff_text(const trace::Diff& diff, bool color) {
     std::string count = format_count(scope.count_before);
     if (scope.count_after != scope.count_before) count += " -> " + format_count(scope.count_after);
     const char* remark = !scope.before_ns ? "new" : !scope.after_ns ? "gone" : "";
-    table.add_row({scope.name, count, duration(scope.before_ns), duration(scope.after_ns),
+    table.add_row({scope.kind == "copy" ? "copies: " + scope.name : scope.name, count,
+                   duration(scope.before_ns), duration(scope.after_ns),
                    scope.percent ? fmt::format("{:+.1f}%", *scope.percent) : "-",
                    scope.regressed ? Cell("SLOWER", "31") : Cell(remark)});
   }

@@ -51,11 +51,50 @@ Json scope_json(const ScopeStats& scope) {
 }
 
 Json launch_json(const LaunchStats& launch) {
-  return {{"launch", launch.number},     {"source", launch.source},
-          {"start_ns", launch.start_ns}, {"duration_ns", launch.duration_ns},
-          {"events", launch.events},     {"dropped", launch.dropped},
-          {"stall_ns", launch.stall_ns}, {"stalled", launch.stall_ns != 0},
-          {"sms", launch.sms},           {"tail_idle_ns", launch.tail_idle_ns}};
+  return {{"launch", launch.number},
+          {"source", launch.source},
+          {"start_ns", launch.start_ns},
+          {"duration_ns", launch.duration_ns},
+          {"events", launch.events},
+          {"dropped", launch.dropped},
+          {"stall_ns", launch.stall_ns},
+          {"stalled", launch.stall_ns != 0},
+          {"sms", launch.sms},
+          {"tail_idle_ns", launch.tail_idle_ns},
+          {"name", launch.name.empty() ? Json() : Json(launch.name)}};
+}
+
+Json variant_json(const KernelStats::Variant& variant) {
+  Json attributes = Json::object();
+  for (const Attribute& one : variant.attributes) {
+    std::visit([&](const auto& value) { attributes[one.name] = value; }, one.value);
+  }
+  return {{"count", variant.count},
+          {"total_ns", variant.total_ns},
+          {"attributes", attributes},
+          {"stack", variant.stack}};
+}
+
+Json kernel_json(const KernelStats& kernel) {
+  return {{"name", kernel.name},         {"count", kernel.count},
+          {"total_ns", kernel.total_ns}, {"min_ns", kernel.min_ns},
+          {"p50_ns", kernel.p50_ns},     {"p99_ns", kernel.p99_ns},
+          {"max_ns", kernel.max_ns},     {"variants", list(kernel.variants, variant_json)}};
+}
+
+Json copy_json(const CopyStats& copy) {
+  return {{"direction", copy.direction},
+          {"count", copy.count},
+          {"bytes", copy.bytes},
+          {"total_ns", copy.total_ns}};
+}
+
+Json device_time_json(const DeviceStats& device) {
+  return {{"source", device.source},
+          {"streams", device.streams},
+          {"busy_ns", device.busy_ns},
+          {"idle_ns", device.idle_ns},
+          {"unrecorded_ns", device.unrecorded_ns}};
 }
 
 Json block_json(const BlockStats& block) {
@@ -99,6 +138,9 @@ std::string summary_json(const Summary& summary) {
             {"bytes", info.bytes},
             {"host", info.origin.host.empty() ? Json() : Json(info.origin.host)},
             {"sources", list(info.sources, source_json)},
+            {"kernels", list(summary.kernels, kernel_json)},
+            {"copies", list(summary.copies, copy_json)},
+            {"devices", list(summary.devices, device_time_json)},
             {"scopes", list(summary.scopes, scope_json)}};
   add_marks(json, summary.marks);
   json["launches"] = list(summary.launches, launch_json);
@@ -120,6 +162,7 @@ std::string summary_json(const Summary& summary) {
 std::string diff_json(const Diff& diff) {
   const auto change_json = [](const ScopeChange& scope) {
     return Json{{"name", scope.name},
+                {"kind", scope.kind},
                 {"count_before", scope.count_before},
                 {"count_after", scope.count_after},
                 {"before_ns", or_null(scope.before_ns)},

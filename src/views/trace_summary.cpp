@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "trace/analysis/diff.hpp"
 #include "trace/analysis/event_text.hpp"
 #include "views/table.hpp"
 
@@ -54,6 +56,9 @@ std::string headline(const Summary& summary, std::size_t rows) {
   const std::vector<Source>& sources = summary.info.sources;
   for (std::size_t i = 0; i < sources.size(); ++i) {
     if (i >= rows && !sources[i].simulated) continue;
+    // Their tables name these, and the kernels should come first.
+    if (!summary.devices.empty() && sources[i].kind != SourceKind::kernel && !sources[i].simulated)
+      continue;
     const std::string clock = sources[i].clock.empty() ? "" : "; clock: " + sources[i].clock;
     text += printable(source_title(sources[i]) + clock) + '\n';
   }
@@ -61,6 +66,58 @@ std::string headline(const Summary& summary, std::size_t rows) {
                             duration(summary.span_ns), format_count(summary.dropped),
                             counted(summary.stalls, "stall"),
                             summary.info.complete ? "" : "; INCOMPLETE");
+}
+
+// In C++, what tells kernels apart is far from the start of their names.
+std::string brief(std::string name) {
+  if (name.starts_with("void ")) name.erase(0, 5);
+  for (std::size_t at = 0; (at = name.find("::", at)) != name.npos;) {
+    constexpr std::string_view kAnonymous = "(anonymous namespace)";
+    std::size_t start = at;
+    while (start > 0 && (std::isalnum(static_cast<unsigned char>(name[start - 1])) != 0 ||
+                         name[start - 1] == '_'))
+      --start;
+    if (std::string_view(name).substr(0, at).ends_with(kAnonymous)) start = at - kAnonymous.size();
+    at = start == at ? at + 2 : (name.erase(start, at + 2 - start), start);
+  }
+  return name;
+}
+
+std::string device_tables(const Summary& summary, bool color, std::size_t rows) {
+  std::uint64_t all = 0;
+  for (const KernelStats& kernel : summary.kernels) all += kernel.total_ns;
+  const auto kernel_row = [&](const KernelStats& kernel) -> std::vector<Cell> {
+    return {brief(kernel.name), format_count(kernel.count), duration(kernel.total_ns),
+            share(kernel.total_ns, all), duration(kernel.p50_ns)};
+  };
+  const auto copy_row = [](const CopyStats& copy) -> std::vector<Cell> {
+    const double rate = static_cast<double>(copy.bytes) / static_cast<double>(copy.total_ns);
+    return {copy.direction, format_count(copy.count), format_bytes(copy.bytes),
+            duration(copy.total_ns), copy.total_ns != 0 ? fmt::format("{:.1f} GB/s", rate) : "-"};
+  };
+  const auto device_row = [&](const DeviceStats& device) -> std::vector<Cell> {
+    return {source_title(summary.info.sources[device.source]), duration(device.busy_ns),
+            duration(device.idle_ns), share(device.idle_ns, device.busy_ns + device.idle_ns),
+            device.unrecorded_ns != 0 ? duration(device.unrecorded_ns) + " not recorded" : ""};
+  };
+  return section({{"KERNEL", Align::left, true},
+                  {"COUNT", kRight},
+                  {"TOTAL", kRight},
+                  {"SHARE", kRight},
+                  {"P50", kRight}},
+                 summary.kernels, color, rows, kernel_row) +
+         section({{"COPY", Align::left, true},
+                  {"COUNT", kRight},
+                  {"SIZE", kRight},
+                  {"TOTAL", kRight},
+                  {"RATE", kRight}},
+                 summary.copies, color, rows, copy_row) +
+         section({{"DEVICE", Align::left, true},
+                  {"BUSY", kRight},
+                  {"IDLE", kRight},
+                  {"IDLE%", kRight},
+                  {""}},
+                 summary.devices, color, rows, device_row);
 }
 
 std::string scope_table(const Summary& summary, bool color, std::size_t rows) {
@@ -117,13 +174,15 @@ std::string launch_tables(const Summary& summary, bool color, std::size_t rows) 
     const std::uint32_t all = summary.info.sources[launch.source].sm_count;
     std::string note = launch.stall_ns != 0 ? "stalled" : "";
     if (launch.dropped != 0) note += note.empty() ? "drops" : ", drops";
+    const bool trouble = !note.empty();
+    if (!launch.name.empty()) note += (trouble ? ", " : "") + brief(launch.name);
     return {std::to_string(launch.number),
             duration(launch.start_ns),
             duration(launch.duration_ns),
             format_count(launch.events),
             all != 0 ? fmt::format("{}/{}", launch.sms, all) : std::to_string(launch.sms),
             share(launch.tail_idle_ns, launch.duration_ns),
-            Cell(note, "33")};
+            Cell(note, trouble ? "33" : nullptr)};
   };
   const auto block_row = [](const BlockStats& block) -> std::vector<Cell> {
     return {std::to_string(block.block), std::to_string(block.launch), std::to_string(block.sm),
@@ -159,15 +218,20 @@ std::string overlap_text(const Overlap& overlap) {
 }  // namespace
 
 std::string summary_text(const Summary& summary, bool color, std::size_t rows) {
-  return headline(summary, rows) + scope_table(summary, color, rows) +
-         mark_tables(summary, color, rows) + launch_tables(summary, color, rows) +
+  return headline(summary, rows) + device_tables(summary, color, rows) +
+         scope_table(summary, color, rows) + mark_tables(summary, color, rows) +
+         launch_tables(summary, color, rows) +
          (summary.overlap ? overlap_text(*summary.overlap) : "");
 }
 
 std::string summary_csv(const Summary& summary) {
   const bool simulated = is_simulated(summary.info);
   std::string text = "name,count,total_ns,self_ns,min_ns,p50_ns,p99_ns,max_ns,async,simulated\n";
-  for (const ScopeStats& scope : summary.scopes) {
+  std::vector<ScopeStats> rows;
+  rows.reserve(summary.kernels.size() + summary.scopes.size());
+  for (const KernelStats& kernel : summary.kernels) rows.push_back(as_scope(kernel));
+  rows.insert(rows.end(), summary.scopes.begin(), summary.scopes.end());
+  for (const ScopeStats& scope : rows) {
     text += fmt::format("{},{},{},{},{},{},{},{},{},{}\n", csv_cell(scope.name), scope.count,
                         scope.total_ns, scope.self_ns, scope.min_ns, scope.p50_ns, scope.p99_ns,
                         scope.max_ns, scope.async, simulated);

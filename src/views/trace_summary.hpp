@@ -12,7 +12,7 @@ namespace accelscope::views {
 [[nodiscard]] std::string summary_text(const trace::Summary& summary, bool color = false,
                                        std::size_t rows = 20);
 [[nodiscard]] std::string summary_json(const trace::Summary& summary);
-/// The table of scopes.
+/// The table of kernels and scopes.
 [[nodiscard]] std::string summary_csv(const trace::Summary& summary);
 
 /// What a reader must be told, one sentence each: damage, a missing end, the writer's warnings.

@@ -8,7 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 KINDS = "B E I async_begin async_end counter gauge signed unsigned float address launch"
-SOURCES = ["kernel", "host", "memory"]
+KINDS += " role span amount allocation"
+SOURCES = ["kernel", "host", "memory", "imported", "device", "sensors", "ledger"]
 
 
 def quoted(text):

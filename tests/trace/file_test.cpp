@@ -247,7 +247,7 @@ TEST_F(TraceFile, SaysWhyItCannotStart) {
   const auto open = [](const std::string& bytes) {
     return [bytes] { (void)Reader::from_buffer(bytes); };
   };
-  EXPECT_THAT(open(file_header(2)), test::Fails(ErrorCode::bad_input, "version 2, newer"));
+  EXPECT_THAT(open(file_header(3)), test::Fails(ErrorCode::bad_input, "version 3, newer"));
   EXPECT_THAT(open("{\"traceEvents\": []}"), test::Fails(ErrorCode::bad_input, "not an accel"));
   EXPECT_THAT(open(""), test::Fails(ErrorCode::bad_input, "is empty"));
   EXPECT_THAT([&] { Writer(dir / "no/t"); }, test::Fails(ErrorCode::bad_input, "cannot be writ"));

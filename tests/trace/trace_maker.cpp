@@ -6,6 +6,7 @@
 #include <map>
 #include <sstream>
 
+#include "core/parse.hpp"
 #include "trace/format/writer.hpp"
 
 using namespace accelscope;
@@ -13,13 +14,32 @@ using namespace accelscope::trace;
 
 namespace {
 
+// A name that begins with "@" goes on ";key=value" for each attribute, and ";frame" for each frame
+// from the outermost.
+std::uint32_t detailed_name(Writer& writer, const std::string& text) {
+  const std::vector<std::string_view> parts = split(std::string_view(text).substr(1), ';');
+  Details details;
+  for (std::string_view part : std::span(parts).subspan(1)) {
+    if (part.find('=') == part.npos) {
+      details.stack = writer.add_frame(details.stack, part);
+      continue;
+    }
+    details.attributes.push_back({std::string(take_until(part, '=')), std::string(part)});
+    if (const auto number = parse_unsigned(part))
+      details.attributes.back().value = std::int64_t(*number);
+  }
+  return writer.intern(parts[0], details);
+}
+
 void read_events(std::istream& in, Writer& writer, std::vector<Event>& events) {
   events.clear();
   unsigned kind = 0;
   std::string name;
   for (Event event; in >> kind >> std::quoted(name) >> event.time_ns >> event.value;) {
     event.kind = static_cast<EventKind>(kind);
-    event.name = name[0] == '#' ? kNumericId | std::stoul(name.substr(1)) : writer.intern(name);
+    event.name = name[0] == '#'   ? kNumericId | std::stoul(name.substr(1))
+                 : name[0] == '@' ? detailed_name(writer, name)
+                                  : writer.intern(name);
     events.push_back(event);
   }
 }

@@ -22,24 +22,45 @@ Measure measure_named(const std::string& metric) {
   fail(ErrorCode::bad_input, "unknown metric \"{}\"; choose total, self, mean, p50 or p99", metric);
 }
 
+// Kernels and copies are compared as scopes are, under keys that no scope has.
+std::map<std::pair<std::string, std::string>, ScopeStats> rows_of(const Summary& summary) {
+  std::map<std::pair<std::string, std::string>, ScopeStats> rows;
+  for (const ScopeStats& scope : summary.scopes)
+    rows[{scope.name, scope.async ? "async" : "scope"}] = scope;
+  for (const KernelStats& kernel : summary.kernels)
+    rows[{kernel.name, "kernel"}] = as_scope(kernel);
+  for (const CopyStats& copy : summary.copies) {
+    rows[{copy.direction, "copy"}] = {copy.direction, copy.count, copy.total_ns, copy.total_ns};
+  }
+  return rows;
+}
+
 }  // namespace
+
+ScopeStats as_scope(const KernelStats& kernel) {
+  return {kernel.name,   kernel.count,  kernel.total_ns, kernel.total_ns,
+          kernel.min_ns, kernel.p50_ns, kernel.p99_ns,   kernel.max_ns};
+}
 
 Diff diff(const Summary& before, const Summary& after, const std::string& metric,
           std::optional<double> threshold_percent) {
   const Measure measure = measure_named(metric);
-  std::map<std::pair<std::string, bool>, ScopeChange> changes;
-  for (const ScopeStats& scope : before.scopes) {
-    changes[{scope.name, scope.async}] = {.count_before = scope.count, .before_ns = measure(scope)};
+  // Copies differ in size, so they have no percentiles.
+  const auto comparable = [&](const auto& key) { return key.second != "copy" || metric[0] != 'p'; };
+  std::map<std::pair<std::string, std::string>, ScopeChange> changes;
+  for (const auto& [key, row] : rows_of(before)) {
+    if (comparable(key)) changes[key] = {.count_before = row.count, .before_ns = measure(row)};
   }
-  for (const ScopeStats& scope : after.scopes) {
-    ScopeChange& change = changes[{scope.name, scope.async}];
-    change.count_after = scope.count;
-    change.after_ns = measure(scope);
+  for (const auto& [key, row] : rows_of(after)) {
+    if (!comparable(key)) continue;
+    changes[key].count_after = row.count;
+    changes[key].after_ns = measure(row);
   }
 
   Diff result{.metric = metric, .simulated = is_simulated(before.info) || is_simulated(after.info)};
   for (auto& [key, change] : changes) {
-    change.name = key.second ? key.first + " (async)" : key.first;
+    change.kind = key.second;
+    change.name = change.kind == "async" ? key.first + " (async)" : key.first;
     if (change.before_ns && change.after_ns) {
       const double growth = 100 * (*change.after_ns - *change.before_ns);
       if (*change.before_ns > 0) change.percent = growth / *change.before_ns;

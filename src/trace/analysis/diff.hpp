@@ -16,6 +16,7 @@ struct ScopeChange {
   std::optional<double> after_ns;
   std::optional<double> percent;  ///< Absent without a time before to compare with.
   bool regressed = false;
+  std::string kind;  ///< "scope", "async", "kernel" or "copy".
 };
 
 struct Diff {
@@ -25,6 +26,9 @@ struct Diff {
   std::size_t regressions = 0;
   bool simulated = false;
 };
+
+/// A kernel holds no other, so all its time is its own.
+[[nodiscard]] ScopeStats as_scope(const KernelStats& kernel);
 
 /// `metric` is total, self, mean, p50 or p99. A scope regressed if it grew by more than
 /// `threshold_percent`.

@@ -18,6 +18,17 @@ namespace accelscope::trace {
 /// The value as its kind reads it, or empty if the kind has none.
 [[nodiscard]] std::string value_text(const Event& event);
 
+/// Whether its events are samples of the machine, and of no track.
+[[nodiscard]] constexpr bool is_sampled(SourceKind kind) {
+  return kind == SourceKind::memory || kind == SourceKind::sensors;
+}
+
+[[nodiscard]] std::string value_text(const Attribute& attribute);
+/// The value of the attribute of this name, or empty. `details` may be null.
+[[nodiscard]] std::string attribute_text(const Details* details, std::string_view name);
+/// "grid 8x1x1, registers 32", without the kind.
+[[nodiscard]] std::string attributes_text(const std::vector<Attribute>& attributes);
+
 /// Whether any source is.
 [[nodiscard]] bool is_simulated(const Info& info);
 

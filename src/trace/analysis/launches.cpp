@@ -2,12 +2,19 @@
 
 #include <tuple>
 
+#include "trace/analysis/event_text.hpp"
+#include "trace/format/format.hpp"
+
 namespace accelscope::trace {
 namespace {
 
 constexpr std::size_t kRecentLaunches = 4096;
 constexpr std::uint32_t kMaxSms = 2048;
 constexpr std::int64_t kNever = INT64_MIN;
+// How far the driver's clock and the recorder's may be apart, once both are on the host's.
+constexpr std::int64_t kClockSlackNs = 50'000;
+constexpr unsigned kReplayBits = 24;
+constexpr std::size_t kMostCandidates = 256;
 
 }  // namespace
 
@@ -68,6 +75,54 @@ void Launches::finish() {
     launch.stats.duration_ns = launch.extent.length();
     numbers_[launch.place] = number + 1;
   }
+}
+
+// The grid id tells which span is a launch's. Without one, it is the span around the launch.
+void Launches::match(const Reader& reader, const Run& run, const Event& span,
+                     std::vector<int>& scores) {
+  const Extent time{span.time_ns, end_of(span)};
+  auto launch = std::partition_point(launches_.begin(), launches_.end(), [&](const Launch& one) {
+    return one.extent.start_ns < time.start_ns - kClockSlackNs;
+  });
+  for (std::size_t tried = 0; launch != launches_.end() && tried < kMostCandidates &&
+                              launch->extent.start_ns <= time.end_ns + kClockSlackNs;
+       ++launch, ++tried) {
+    const std::int64_t middle = launch->extent.start_ns + launch->extent.length() / 2;
+    const bool around = middle >= time.start_ns && middle <= time.end_ns;
+    const bool same_grid =
+        run.track.launch != 0 && launch->place.launch >> kReplayBits == run.track.launch;
+    const bool same_device =
+        info_.sources[launch->place.source].name == info_.sources[run.track.source].name;
+    if (!same_grid && !(around && (same_device || run.track.launch == 0))) continue;
+    const int score = (same_grid ? 4 : 0) + (same_device ? 2 : 0) + (around ? 1 : 0);
+    int& best = scores[launch - launches_.begin()];
+    if (score <= best || attribute_text(reader.details(span.name), attribute::kKind) != "kernel")
+      continue;
+    best = score;
+    launch->kernel = time;
+    launch->stats.name = reader.name(span.name);
+  }
+}
+
+void Launches::find_kernels(Reader& reader) {
+  if (launches_.empty()) return;
+  FlatMap<std::uint64_t, Launch*> by_flow;
+  for (Launch& launch : launches_) {
+    if (launch.flow != 0) by_flow[launch.flow] = &launch;
+  }
+  std::vector<int> scores(launches_.size());
+  reader.rewind_to({SourceKind::host, SourceKind::device});
+  while (const Batch* batch = reader.next()) {
+    for (const Run& run : batch->runs) {
+      const bool on_device = info_.sources[run.track.source].kind == SourceKind::device;
+      for (const Event& event : run.events) {
+        if (on_device && event.kind == EventKind::span) match(reader, run, event, scores);
+        Launch** marked = event.kind == EventKind::launch ? by_flow.find(event.value) : nullptr;
+        if (marked && (*marked)->kernel.empty()) (*marked)->stats.name = reader.name(event.name);
+      }
+    }
+  }
+  reader.rewind();
 }
 
 const Launch* Launches::of(const Track& track) {

@@ -28,6 +28,7 @@ struct Launch {
   Place place;
   Extent extent;
   std::uint64_t flow = 0;
+  Extent kernel;  ///< As the driver timed it, if the trace tells.
   LaunchStats stats;
 };
 
@@ -39,6 +40,8 @@ class Launches {
   void add(const Run& run);
   /// Call it once, after the last `add`.
   void finish();
+  /// After `finish`: reads the kernels' names and times from the other sources, and rewinds.
+  void find_kernels(Reader& reader);
 
   [[nodiscard]] const std::vector<Launch>& all() const { return launches_; }
   /// Null for a track of another kind of source.
@@ -53,6 +56,7 @@ class Launches {
 
   void turn_to(const Place& place);
   void settle(SmTimes& times);
+  void match(const Reader& reader, const Run& run, const Event& span, std::vector<int>& scores);
 
   const Info& info_;
   std::vector<Launch> launches_;

@@ -28,7 +28,17 @@ class NameRows {
   static constexpr std::array<std::size_t, 2> kMaxRows{8192, 1024};
   static constexpr std::array<std::size_t, 2> kMaxTable{kMaxNames, 1 << 16};
 
+  // Names that differ only in their details share a row.
   std::uint32_t look_up(std::uint32_t name) {
+    const std::uint32_t plain = reader_.plain_name(name);
+    if (plain == name) return add(name);
+    std::vector<std::uint32_t>& table = tables_[0];
+    if (name >= table.size()) table.resize(name + 1, kNone);
+    const std::uint32_t row = table[plain] != kNone ? table[plain] : add(plain);
+    return table[name] = row;
+  }
+
+  std::uint32_t add(std::uint32_t name) {
     const std::uint32_t numeric = name >> 31;
     const std::uint32_t index = name & ~kNumericId;
     const bool large = index >= kMaxTable[numeric];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <unordered_set>
 #include <vector>
 
@@ -8,6 +9,7 @@
 #include "trace/analysis/async_pairer.hpp"
 #include "trace/analysis/flat_map.hpp"
 #include "trace/analysis/scope.hpp"
+#include "trace/format/format.hpp"
 
 namespace accelscope::trace {
 
@@ -18,7 +20,12 @@ struct ScopeVisitor {
   virtual bool on_run(const Run& /*run*/) { return true; }
   /// Comes when a scope ends, so children come before their parent.
   virtual void on_scope(const Scope& /*scope*/) {}
-  /// Any event that is no begin or end.
+  /// A scope that came as one event, with the `amount` after it. Those of a stream may overlap.
+  virtual void on_span(const Run& /*run*/, const Scope& span,
+                       std::optional<std::uint64_t> /*amount*/) {
+    on_scope(span);
+  }
+  /// Any event that is no part of a scope.
   virtual void on_mark(const Run& /*run*/, const Event& /*event*/) {}
   /// A begin or end without a partner, which was either `lost` or never recorded.
   virtual void on_unpaired(std::uint32_t /*name*/, bool /*lost*/) {}
@@ -109,8 +116,11 @@ class Pairer {
         end(run.track, state, event);
       } else if (event.kind == EventKind::async_begin || event.kind == EventKind::async_end) {
         async_.add(run, event);
-      } else {
+      } else if (event.kind < EventKind::span) [[likely]] {
         visitor_.on_mark(run, event);
+      } else if (event.kind == EventKind::span) {
+        const bool sized = next != stop && next->kind == EventKind::amount;
+        deliver_span(run, state, event, sized ? std::optional(next->value) : std::nullopt);
       }
     }
     state.stalled_ns += run.stall_ns;
@@ -158,6 +168,21 @@ class Pairer {
               .shape = open.crossing ? Scope::Shape::crossing : Scope::Shape::nested,
               .finished = finished,
               .starts_with_parent = parent && parent->start_ns == open.start_ns});
+  }
+
+  [[gnu::noinline]] void deliver_span(const Run& run, TrackState& state, const Event& event,
+                                      std::optional<std::uint64_t> amount) {
+    const std::int64_t duration = end_of(event) - event.time_ns;
+    if (!state.stack.empty()) state.stack.back().children_ns += duration;
+    visitor_.on_span(run,
+                     {.track = &run.track,
+                      .start_ns = event.time_ns,
+                      .end_ns = end_of(event),
+                      .duration_ns = duration,
+                      .self_ns = duration,
+                      .name = event.name,
+                      .depth = static_cast<std::uint32_t>(state.stack.size())},
+                     amount);
   }
 
   /// Gives up on the `count` innermost scopes.

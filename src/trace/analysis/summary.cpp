@@ -2,6 +2,7 @@
 
 #include "accelscope/trace.hpp"
 #include "core/fail.hpp"
+#include "trace/analysis/device_work.hpp"
 #include "trace/analysis/histogram.hpp"
 #include "trace/analysis/name_rows.hpp"
 #include "trace/analysis/pairer.hpp"
@@ -13,7 +14,7 @@ namespace {
 
 class Summarizer final : public ScopeVisitor {
  public:
-  Summarizer(const Reader& reader, const SummaryOptions& options, const Launches* surveyed)
+  Summarizer(Reader& reader, const SummaryOptions& options, const Launches* surveyed)
       : reader_(reader),
         selection_(reader, options.filter, surveyed),
         rows_(reader),
@@ -69,6 +70,14 @@ class Summarizer final : public ScopeVisitor {
     totals.self_ns += scope.self_ns;
   }
 
+  void on_span(const Run& run, const Scope& span, std::optional<std::uint64_t> amount) override {
+    const bool selected = selection_.has(span.name, span.start_ns, span.end_ns);
+    if (selected) span_.add(span.start_ns, span.end_ns);
+    if (info_.sources[run.track.source].kind != SourceKind::device) return on_scope(span);
+    if (!overlapping_.empty()) add_to_overlap(run.track, span.name, {span.start_ns, span.end_ns});
+    if (selected) device_work_.add(span, amount.value_or(0));
+  }
+
   [[gnu::always_inline]] void on_mark(const Run& run, const Event& event) override {
     if (!selection_.has(event)) return;
     const std::uint32_t row = rows_.of(event.name);
@@ -103,6 +112,8 @@ class Summarizer final : public ScopeVisitor {
     list_scopes();
     list_marks();
     launches_.finish();
+    launches_.find_kernels(reader_);
+    device_work_.finish(summary_);
     for (const Launch& launch : launches_.all()) {
       if (selection_.has(launch)) summary_.launches.push_back(launch.stats);
     }
@@ -180,12 +191,13 @@ class Summarizer final : public ScopeVisitor {
     });
   }
 
-  const Reader& reader_;
+  Reader& reader_;
   const Info& info_ = reader_.info();
   Selection selection_;
   NameRows rows_;
   Launches launches_;
   SlowestBlocks blocks_;
+  DeviceWork device_work_{reader_};
   std::vector<std::string> overlap_names_;
   std::vector<NameMatcher> overlapping_;
   OverlapMeter overlap_;

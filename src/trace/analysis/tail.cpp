@@ -57,10 +57,11 @@ struct Whereabouts final : ScopeVisitor {
     std::string open;
   };
 
-  explicit Whereabouts(Selection& chosen) : selection(chosen) {}
+  Whereabouts(const Info& trace, Selection& chosen) : info(trace), selection(chosen) {}
 
   bool on_run(const Run& run) override {
-    if (!selection.has(run.track)) return false;
+    const SourceKind kind = info.sources[run.track.source].kind;
+    if (!selection.has(run.track) || is_sampled(kind) || kind == SourceKind::device) return false;
     if (run.last) {
       tracks.erase(run.track);
       ++finished;
@@ -77,6 +78,7 @@ struct Whereabouts final : ScopeVisitor {
     }
   }
 
+  const Info& info;
   Selection& selection;
   const Reader* at_end = nullptr;  // Set once all that is left are the scopes still open.
   FlatMap<Track, Last> tracks;
@@ -124,7 +126,7 @@ void tail_values(Reader& reader, const Filter& filter, const LineSink& print,
 void print_whereabouts(Reader& reader, const Filter& filter, const LineSink& print) {
   Launches launches = survey_launches(reader);
   Selection selection(reader, filter, &launches);
-  Whereabouts found(selection);
+  Whereabouts found(reader.info(), selection);
   Pairer pairer(reader.info(), found);
   while (const Batch* batch = reader.next()) pairer.add(*batch);
   found.at_end = &reader;
@@ -133,12 +135,12 @@ void print_whereabouts(Reader& reader, const Filter& filter, const LineSink& pri
   using Order = std::tuple<std::size_t, std::uint32_t, std::uint64_t, unsigned, unsigned>;
   std::map<Order, std::string> lines;
   found.tracks.for_each([&](const Track& track, const Whereabouts::Last& last) {
-    if (reader.info().sources[track.source].kind == SourceKind::memory) return;
     const Launch* launch = launches.of(track);
     const std::size_t number = launch ? launch->stats.number : SIZE_MAX;
     std::string what =
         fmt::format("{} {}", kind_name(last.event.kind), reader.name(last.event.name));
-    if (has_value(last.event.kind)) what += " = " + value_text(last.event);
+    if (has_value(last.event.kind) && last.event.kind != EventKind::span)
+      what += " = " + value_text(last.event);
     if (!last.open.empty()) what += "; inside " + last.open;
     lines[{number, track.source, track.block, track.warp, track.lane}] =
         fmt::format("{}  {}{}: {}\n", time_text(reader, last.event.time_ns),

@@ -36,6 +36,7 @@ struct Note {
   const char* name = nullptr;
   std::uint64_t bits = 0;
   EventKind kind = EventKind::unsigned_value;
+  const std::string* text = nullptr;  ///< If set, it is the value.
 };
 
 struct Slice {
@@ -46,6 +47,8 @@ struct Slice {
   std::span<const Note> notes;
   std::uint64_t flow = 0;           ///< An arrow comes here from the instant with this flow.
   bool starts_with_parent = false;  ///< The slice around it comes later, and has the same start.
+  bool starts_flow = false;         ///< The arrow leaves from here instead.
+  bool detailed = false;            ///< Its notes are texts and signed numbers, of any length.
 };
 
 /// A timeline viewer's file. Groups, rows and labels are numbered from 1 by the caller, and

@@ -40,7 +40,7 @@ class ChromeCanvas final : public Canvas {
     open('X', slice.row, labels_[slice.label], slice.start_ns);
     add_time("dur", slice.end_ns - slice.start_ns);
     close(slice.notes);
-    if (slice.flow != 0) add_flow('f', slice);
+    if (slice.flow != 0) add_flow(slice.starts_flow ? 's' : 'f', slice);
   }
 
   void draw_instant(const Slice& instant) override {
@@ -90,10 +90,11 @@ class ChromeCanvas final : public Canvas {
     const char* before = R"(,"args":{)";
     for (const Note& note : notes) {
       const bool as_text =
-          note.kind == EventKind::address_value ||
+          note.text != nullptr || note.kind == EventKind::address_value ||
           (note.kind == EventKind::float_value && !std::isfinite(std::bit_cast<double>(note.bits)));
-      const std::string value = value_text({.value = note.bits, .kind = note.kind});
-      print(FMT_COMPILE("{}\"{}\":{}"), std::exchange(before, ","), note.name,
+      const std::string value =
+          note.text ? *note.text : value_text({.value = note.bits, .kind = note.kind});
+      print(FMT_COMPILE("{}{}:{}"), std::exchange(before, ","), json_string(note.name),
             as_text ? json_string(value) : value);
     }
     output_.text() += notes.empty() ? "}" : "}}";

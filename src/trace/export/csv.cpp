@@ -1,5 +1,6 @@
 #include <fmt/compile.h>
 
+#include "core/parse.hpp"
 #include "core/text.hpp"
 #include "trace/analysis/event_text.hpp"
 #include "trace/analysis/pairer.hpp"
@@ -13,7 +14,8 @@ class CsvWriter final : public ScopeVisitor {
  public:
   CsvWriter(const Reader& reader, Selection& selection, Launches& launches, OutputBuffer& output)
       : reader_(reader), selection_(selection), launches_(launches), output_(output) {
-    output_.text() += "source,launch,block,warp,lane,sm,kind,name,start_ns,duration_ns,value\n";
+    output_.text() += "source,launch,block,warp,lane,sm,kind,name,start_ns,duration_ns,value";
+    output_.text() += detailed_ ? ",flow,attributes,stack\n" : "\n";
   }
 
   bool on_run(const Run& run) override {
@@ -32,13 +34,22 @@ class CsvWriter final : public ScopeVisitor {
     if (!selection_.has(scope.name, scope.start_ns, scope.end_ns)) return;
     const char* kind = scope.shape == Scope::Shape::async ? "async" : "scope";
     add_row(*scope.track, scope.sm, scope.finished ? kind : "unfinished", reader_.name(scope.name),
-            time(scope.start_ns), scope.finished ? std::to_string(scope.duration_ns) : "");
+            time(scope.start_ns), scope.finished ? std::to_string(scope.duration_ns) : "", "",
+            details(scope.name, 0));
+  }
+
+  void on_span(const Run& run, const Scope& span, std::optional<std::uint64_t> amount) override {
+    if (!selection_.has(span.name, span.start_ns, span.end_ns)) return;
+    const std::string kind = attribute_text(reader_.details(span.name), attribute::kKind);
+    add_row(run.track, run.sm, kind.empty() ? "span" : csv_cell(kind), reader_.name(span.name),
+            time(span.start_ns), std::to_string(span.duration_ns),
+            amount ? std::to_string(*amount) : "", details(span.name, run.flow));
   }
 
   void on_mark(const Run& run, const Event& event) override {
     if (!selection_.has(event)) return;
     add_row(run.track, run.sm, kind_name(event.kind), reader_.name(event.name), time(event.time_ns),
-            "", value_text(event));
+            "", value_text(event), details(event.name, 0));
   }
 
  private:
@@ -46,8 +57,18 @@ class CsvWriter final : public ScopeVisitor {
     return std::to_string(time_ns - reader_.info().start_ns);
   }
 
+  [[nodiscard]] std::string details(std::uint32_t name, std::uint64_t flow) const {
+    if (!detailed_) return {};
+    const Details none;
+    const Details& own = reader_.details(name) != nullptr ? *reader_.details(name) : none;
+    return fmt::format(",{},{},{}", flow != 0 ? std::to_string(flow) : "",
+                       csv_cell(attributes_text(own.attributes)),
+                       csv_cell(join(reader_.stack(own.stack), " < ")));
+  }
+
   void add_row(const Track& track, std::uint32_t sm, std::string_view kind, std::string_view name,
-               std::string_view start, std::string_view duration, std::string_view value = "") {
+               std::string_view start, std::string_view duration, std::string_view value = "",
+               std::string_view details = ",,,") {
     if (place_.empty() || track != track_ || sm != sm_) {
       const Launch* launch = launches_.of(track);
       place_ = csv_cell(source_title(reader_.info().sources[track.source]));
@@ -57,14 +78,15 @@ class CsvWriter final : public ScopeVisitor {
       track_ = track;
       sm_ = sm;
     }
-    fmt::format_to(std::back_inserter(output_.text()), FMT_COMPILE("{},{},{},{},{},{}\n"), place_,
-                   kind, csv_cell(name), start, duration, value);
+    fmt::format_to(std::back_inserter(output_.text()), FMT_COMPILE("{},{},{},{},{},{}{}\n"), place_,
+                   kind, csv_cell(name), start, duration, value, detailed_ ? details : "");
   }
 
   const Reader& reader_;
   Selection& selection_;
   Launches& launches_;
   OutputBuffer& output_;
+  bool detailed_ = reader_.has_details();
   std::string place_;
   Track track_;
   std::uint32_t sm_ = 0;

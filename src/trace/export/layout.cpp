@@ -73,6 +73,7 @@ std::uint32_t Layout::group(std::uint32_t source, std::int64_t sm) {
 Layout::Row& Layout::place(const Track& track) {
   const Block* block = blocks_.find(block_of(track));
   Track key = track;
+  if (kind_of(track.source) == SourceKind::device) key.launch = 0;
   if (block) key = {0, block->slot, track.source, track.warp, track.lane};
   Row& row = rows_[key];
   if (row.group != 0) return row;
@@ -129,7 +130,7 @@ std::uint32_t Layout::gauge_row(const Track& track, std::uint32_t name) {
       gauges_[{row.group, static_cast<std::uint64_t>(row.rank) << 16 | track.lane, name}];
   if (id != 0) return id;
   const bool memory = kind_of(track.source) == SourceKind::memory;
-  const bool plain = memory && track.block == 0;
+  const bool plain = is_sampled(kind_of(track.source)) && track.block == 0;
   canvas_.add_row(id = ++ids_, row.group, (plain ? "" : row.title + ": ") + reader_.name(name),
                   row.rank, memory ? Canvas::RowKind::byte_counter : Canvas::RowKind::counter);
   return id;

@@ -25,7 +25,14 @@ enum { annotation = 4, type = 9, name_id = 10, track = 11, counter_value = 30, f
 enum Type { begin = 1, end = 2, instant = 3, counter = 4 };
 }  // namespace event
 namespace annotation {
-enum { unsigned_value = 3, signed_value = 4, double_value = 5, pointer_value = 7, name = 10 };
+enum {
+  unsigned_value = 3,
+  signed_value = 4,
+  double_value = 5,
+  text_value = 6,
+  pointer_value = 7,
+  name = 10
+};
 }
 namespace interned {
 enum { event_names = 2, id = 1, name = 2 };
@@ -176,6 +183,9 @@ class PerfettoCanvas final : public Canvas {
   }
 
   void add_event(std::string& bytes, const Slice& slice, event::Type type) {
+    if (slice.detailed) [[unlikely]] {
+      return add_detailed_event(bytes, slice, type);
+    }
     SmallMessage to;
     char* const packet = to.open(kTracePacket);
     to.add_number(packet::sequence, 1);
@@ -190,6 +200,28 @@ class PerfettoCanvas final : public Canvas {
     to.close(body);
     to.close(packet);
     bytes += to.view();
+  }
+
+  // Attributes and stacks have no bound that a SmallMessage could keep to.
+  void add_detailed_event(std::string& bytes, const Slice& slice, event::Type type) {
+    add_packet(bytes, [&](pbf_writer& to) {
+      to.add_uint64(packet::timestamp, slice.start_ns);
+      to.add_uint32(packet::flags, packet::needs_state);
+      pbf_writer body(to, packet::event);
+      body.add_enum(event::type, type);
+      body.add_uint64(event::track, slice.row);
+      body.add_uint64(event::name_id, name_ids_[slice.label]);
+      if (slice.flow != 0) body.add_fixed64(event::flow, slice.flow);
+      for (const Note& note : slice.notes) {
+        pbf_writer entry(body, event::annotation);
+        entry.add_string(annotation::name, note.name);
+        if (note.text != nullptr) {
+          entry.add_string(annotation::text_value, *note.text);
+        } else {
+          entry.add_int64(annotation::signed_value, static_cast<std::int64_t>(note.bits));
+        }
+      }
+    });
   }
 
   static void add_note(SmallMessage& to, const Note& note) {

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/parse.hpp"
 #include "trace/analysis/event_text.hpp"
 #include "trace/analysis/pairer.hpp"
 #include "trace/analysis/selection.hpp"
@@ -96,6 +97,7 @@ class Painter final : public ScopeVisitor {
     const std::uint64_t stalled = scope.end_ns - scope.start_ns - scope.duration_ns;
     if (stalled != 0) notes[count++] = {"stalled_ns", stalled};
     if (!scope.finished) notes[count++] = {"unfinished", 1};
+    const bool detailed = scope.finished && reader_.has_details() && reader_.details(scope.name);
 
     const bool nested = scope.shape == Scope::Shape::nested;
     const char* title = scope.shape == Scope::Shape::async ? "async" : "overlapping";
@@ -106,8 +108,29 @@ class Painter final : public ScopeVisitor {
                                  : passing_label(reader_.name(scope.name) + " (unfinished)"),
          .start_ns = at(scope.start_ns),
          .end_ns = at(scope.end_ns),
-         .notes = {notes.data(), count},
-         .starts_with_parent = nested && scope.starts_with_parent});
+         .notes = detailed ? notes_of(scope.name, {}) : std::span(notes).first(count),
+         .starts_with_parent = nested && scope.starts_with_parent,
+         .detailed = detailed});
+  }
+
+  void on_span(const Run& run, const Scope& span, std::optional<std::uint64_t> amount) override {
+    if (!selection_.has(span.name, span.start_ns, span.end_ns)) return;
+    const bool on_device = reader_.info().sources[run.track.source].kind == SourceKind::device;
+    std::uint32_t place = row(run.track);
+    std::int64_t& busy_until = busy_until_.try_emplace(place, INT64_MIN).first->second;
+    if (on_device && span.start_ns < busy_until) {
+      place = layout_.span_row(run.track, "overlapping", {span.start_ns, span.end_ns});
+    } else {
+      busy_until = span.end_ns;
+    }
+    canvas_.draw_slice({.row = place,
+                        .label = label(reader_.plain_name(span.name)),
+                        .start_ns = at(span.start_ns),
+                        .end_ns = at(span.end_ns),
+                        .notes = notes_of(span.name, amount),
+                        .flow = run.flow,
+                        .starts_flow = !on_device,
+                        .detailed = true});
   }
 
   void on_mark(const Run& run, const Event& event) override {
@@ -169,6 +192,24 @@ class Painter final : public ScopeVisitor {
     return labels_[name] = id;
   }
 
+  /// Good until the next call.
+  std::span<const Note> notes_of(std::uint32_t name, std::optional<std::uint64_t> bytes) {
+    notes_.clear();
+    if (bytes) notes_.push_back({"bytes", *bytes, EventKind::signed_value});
+    const Details* details = reader_.details(name);
+    if (details == nullptr) return notes_;
+    for (const auto& [key, value] : details->attributes) {
+      const auto* number = std::get_if<std::int64_t>(&value);
+      notes_.push_back({key.c_str(), static_cast<std::uint64_t>(number ? *number : 0),
+                        EventKind::signed_value, std::get_if<std::string>(&value)});
+    }
+    if (details->stack != 0) {
+      stack_ = join(reader_.stack(details->stack), "\n");
+      notes_.push_back({.name = "stack", .text = &stack_});
+    }
+    return notes_;
+  }
+
   void notify(const std::string& text) {
     canvas_.draw_instant({layout_.notice_row(), passing_label(text)});
   }
@@ -189,11 +230,15 @@ class Painter final : public ScopeVisitor {
       const LaunchStats& stats = launch.stats;
       const std::array<Note, 3> notes{
           {{"events", stats.events}, {"dropped", stats.dropped}, {"stall_ns", stats.stall_ns}}};
+      // Its kernel's own span, where that is known, with the scopes inside it.
+      Extent time = launch.extent;
+      time.add(launch.kernel.start_ns, launch.kernel.end_ns);
       const std::string title =
-          fmt::format("launch {}{}", stats.number, stats.stall_ns != 0 ? " (stalled)" : "");
-      canvas_.draw_slice({layout_.source_span_row(stats.source, "launches", launch.extent),
-                          passing_label(title), at(launch.extent.start_ns),
-                          at(launch.extent.end_ns), notes, launch.flow});
+          fmt::format("launch {}{}{}", stats.number, launch.kernel.empty() ? "" : ": " + stats.name,
+                      stats.stall_ns != 0 ? " (stalled)" : "");
+      canvas_.draw_slice({layout_.source_span_row(stats.source, "launches", time),
+                          passing_label(title), at(time.start_ns), at(time.end_ns), notes,
+                          launch.flow});
     }
   }
 
@@ -206,6 +251,9 @@ class Painter final : public ScopeVisitor {
   Track row_track_;
   std::uint32_t row_ = 0;
   FlatMap<std::uint64_t, std::uint32_t> labels_;
+  std::map<std::uint32_t, std::int64_t> busy_until_;  // By row.
+  std::vector<Note> notes_;
+  std::string stack_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, RunningSum> counters_;
 };
 
@@ -224,6 +272,7 @@ void draw_timeline(Reader& reader, const ExportOptions& options, Canvas& canvas)
     }
   }
   launches.finish();
+  launches.find_kernels(reader);
   layout.arrange();
   reader.rewind();
 

@@ -8,6 +8,7 @@
 #include "trace/analysis/pairer.hpp"
 #include "trace/analysis/selection.hpp"
 #include "trace/export/canvas.hpp"
+#include "trace/format/format.hpp"
 #include "trace/import/fields.hpp"
 
 namespace accelscope::trace {
@@ -86,12 +87,17 @@ void write_xrt_json(Reader& reader, const ExportOptions& options, OutputBuffer& 
     const std::uint32_t era = gaps[batch->stream] += batch->after_gap ? 1 : 0;
     for (const Run& run : batch->runs) {
       if (!selection.has(run.track)) continue;
-      auto& [track, track_era] = tracks[run.track];
+      Track place = run.track;
+      if (reader.info().sources[place.source].kind == SourceKind::device) place.launch = 0;
+      auto& [track, track_era] = tracks[place];
       if (std::exchange(track_era, era) != era || run.dropped != 0) track = 0;
       for (const Event& event : run.events) {
-        if (has_value(event.kind) || !selection.has(event)) continue;
+        const bool span = event.kind == EventKind::span;
+        if ((has_value(event.kind) && !span) || !selection.has(event)) continue;
         if (track == 0) track = ++track_count;
-        records.push_back({event.time_ns, event.name, track - 1, event.kind});
+        const std::uint32_t name = reader.plain_name(event.name);
+        records.push_back({event.time_ns, name, track - 1, span ? EventKind::begin : event.kind});
+        if (span) records.push_back({end_of(event), name, track - 1, EventKind::end});
       }
       if (run.last) tracks.erase(run.track);
     }

@@ -34,7 +34,7 @@ void BlockDecoder::read_symbols() {
   symbols_.clear();
   for (ByteReader& from = columns_[column::symbols]; from.left() != 0;) {
     const std::uint64_t slot = from.number_below((kMaxNames + 1) * 16);
-    require(symbols_.size() < 65536 && slot % 16 <= static_cast<unsigned>(EventKind::launch));
+    require(symbols_.size() < 65536);
     Symbol& symbol = symbols_.emplace_back();
     symbol.kind = static_cast<EventKind>(slot % 16);
     symbol.name = slot < 16 ? kNumericId : static_cast<std::uint32_t>(slot / 16 - 1);

@@ -221,6 +221,7 @@ void BlockEncoder::add_events(std::span<const Event> events) {
   }
   if (has_value(event.kind)) {
     columns_[column::value].signed_number(event.value - std::exchange(symbol.value, event.value));
+    last_ns_ = std::max(last_ns_, end_of(event));
   }
 }
 

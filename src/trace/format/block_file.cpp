@@ -50,13 +50,16 @@ std::string_view BlockFile::read(std::uint64_t offset, std::size_t size) {
 
 bool BlockFile::check_header() {
   const std::string start(read(0, kFileHeaderSize + sizeof(BlockHeader)));
-  if (start.starts_with(file_header())) return true;
+  bool our_checksum = false;  // A flipped bit in the version leaves the checksum of one of ours.
+  for (std::uint32_t version = 1; version <= kFormatVersion; ++version) {
+    const std::string header = file_header(version);
+    if (start.starts_with(header)) return true;
+    our_checksum |= start.size() >= kFileHeaderSize && start.compare(12, 4, header, 12, 4) == 0;
+  }
   if (start.empty()) fail(ErrorCode::bad_input, "{}: is empty, so it is not a trace", name_);
   if (start.size() >= kFileHeaderSize) {
     std::uint32_t version = 0;
     std::memcpy(&version, start.data() + kFileMagic.size(), sizeof version);
-    // A flipped bit in the version leaves the checksum of ours.
-    const bool our_checksum = start.compare(12, 4, file_header(), 12, 4) == 0;
     if (start.starts_with(kFileMagic) && version > kFormatVersion && !our_checksum) {
       fail(ErrorCode::bad_input,
            "{}: is a trace of format version {}, newer than the version {} that this accelscope "
@@ -64,7 +67,7 @@ bool BlockFile::check_header() {
            name_, version, kFormatVersion);
     }
     if (start.starts_with(kFileMagic) || our_checksum) return false;
-  } else if (file_header().starts_with(start)) {
+  } else if (kFileMagic.starts_with(start.substr(0, kFileMagic.size()))) {
     fail(ErrorCode::bad_input, "{}: is a trace cut off inside its header", name_);
   }
   if (start.starts_with("\211ASCOPE\r")) {

@@ -57,8 +57,9 @@ void put_source(ByteWriter& to, const Source& source, bool with_device) {
 
 Source get_source(ByteReader& from) {
   Source source;
-  const auto last_kind = static_cast<std::uint64_t>(SourceKind::imported);
-  source.kind = static_cast<SourceKind>(std::min(from.number(), last_kind));
+  const std::uint64_t kind = from.number();
+  const bool known = kind <= static_cast<std::uint64_t>(SourceKind::sensors);
+  source.kind = known ? static_cast<SourceKind>(kind) : SourceKind::imported;
   source.simulated = (from.number() & 1) != 0;
   source.sm_count = static_cast<std::uint32_t>(from.number());
   source.name = valid_utf8(from.raw(from.number_below(kMaxNameBytes + 1)));

@@ -21,7 +21,7 @@ namespace accelscope::trace {
 
 static_assert(std::endian::native == std::endian::little, "headers are copied as they lie");
 
-constexpr std::uint32_t kFormatVersion = 1;
+constexpr std::uint32_t kFormatVersion = 2;
 constexpr std::string_view kFileMagic = "\211ASCOPE\n";
 constexpr std::string_view kBlockMagic = "\211BLK";
 constexpr std::size_t kFileHeaderSize = 16;
@@ -30,6 +30,7 @@ constexpr std::size_t kMaxBlockBytes = 16 << 20;
 constexpr std::uint32_t kMaxBlockEvents = 1 << 17;
 constexpr std::uint32_t kMaxBlockRuns = 1 << 16;
 constexpr std::uint32_t kMaxNames = 1 << 20;
+constexpr std::string_view kTooManyNames = "(too many names)";
 constexpr std::size_t kMaxNameBytes = 4096;
 constexpr std::size_t kMaxDeviceJsonBytes = 1 << 20;
 constexpr std::uint32_t kMaxSources = 1 << 16;
@@ -38,6 +39,12 @@ constexpr std::uint32_t kMaxSources = 1 << 16;
 constexpr std::int64_t kMaxTime = (std::int64_t{1} << 61) - 1;
 constexpr std::int64_t bounded_time(std::int64_t time) {
   return std::clamp(time, -kMaxTime, kMaxTime);
+}
+
+/// Only a span ends later than it begins.
+constexpr std::int64_t end_of(const Event& event) {
+  if (event.kind != EventKind::span) return event.time_ns;
+  return bounded_time(bounded_time(event.time_ns) + std::min<std::uint64_t>(event.value, kMaxTime));
 }
 
 enum class BlockType : std::uint16_t { records = 1, events = 2, end = 3 };
@@ -73,6 +80,9 @@ enum class RecordType : std::uint8_t {
   track_label = 6,
   incomplete = 7,
   lost_time = 8,
+  text = 9,
+  frame = 10,
+  details = 11,
 };
 
 /// The columns of an event block, in the order stored.

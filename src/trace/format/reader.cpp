@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "trace/format/block_decoder.hpp"
 #include "trace/format/block_file.hpp"
+#include "trace/format/detail_table.hpp"
 
 namespace accelscope::trace {
 namespace {
@@ -15,6 +16,7 @@ constexpr std::size_t kMaxReports = 10'000;        // Of damage, and of warnings
 constexpr std::size_t kMaxTableBytes = 128 << 20;  // Names, labels, sources and syncs together.
 constexpr std::size_t kEntryBytes = 96;            // What one entry costs beside its text.
 constexpr std::size_t kSpareSources = 16;
+constexpr std::size_t kMaxStackDepth = 1024;
 
 }  // namespace
 
@@ -112,6 +114,11 @@ struct Reader::State {
         break;
       case RecordType::lost_time:
         lose({time(), time()});
+        break;
+      case RecordType::text:
+      case RecordType::frame:
+      case RecordType::details:
+        charge(details.read(type, body, names));
         break;
     }
   }
@@ -211,7 +218,8 @@ struct Reader::State {
   BlockFile file;
   Info info;
   std::vector<SourceState> sources;
-  std::unordered_map<std::uint32_t, std::string> names;
+  DetailTable::Names names;
+  DetailTable details;
   std::map<std::pair<std::uint32_t, std::uint64_t>, std::string> labels;
   std::set<std::uint64_t> reported;
   std::set<std::uint64_t> warned;
@@ -225,6 +233,7 @@ struct Reader::State {
   std::uint64_t cursor = kFileHeaderSize;
   std::unordered_map<std::uint32_t, std::uint32_t> read_sequences;
   TimeRange window;
+  std::vector<SourceKind> kinds;  // Empty for all.
   BlockDecoder decoder;
   Batch batch;
 };
@@ -248,6 +257,11 @@ const Batch* Reader::next() {
     state.cursor = block->end();
     const BlockHeader& header = block->header;
     if (header.type != BlockType::events || header.source >= state.sources.size()) continue;
+    const SourceKind kind = state.info.sources[header.source].kind;
+    if (!state.kinds.empty() && state.sources[header.source].described &&
+        std::count(state.kinds.begin(), state.kinds.end(), kind) == 0) {
+      continue;
+    }
     const TimeRange times = state.host_times(header);
     if (!state.window.touches(times.from_ns, times.to_ns)) continue;
     try {
@@ -265,6 +279,12 @@ void Reader::rewind(TimeRange window) {
   state_->cursor = kFileHeaderSize;
   state_->read_sequences.clear();
   state_->window = window;
+  state_->kinds.clear();
+}
+
+void Reader::rewind_to(std::initializer_list<SourceKind> kinds) {
+  rewind();
+  state_->kinds = kinds;
 }
 
 bool Reader::refresh() {
@@ -278,8 +298,25 @@ bool Reader::refresh() {
 }
 
 std::string Reader::name(std::uint32_t name) const {
-  const auto found = state_->names.find(name);
+  const auto found = state_->names.find(plain_name(name));
   return found != state_->names.end() ? found->second : fmt::format("#{}", name & ~kNumericId);
+}
+
+const Details* Reader::details(std::uint32_t name) const { return state_->details.details(name); }
+std::uint32_t Reader::plain_name(std::uint32_t name) const {
+  return state_->details.plain_name(name);
+}
+bool Reader::has_details() const { return !state_->details.empty(); }
+Frame Reader::frame(std::uint32_t stack) const {
+  return state_->details.frame(stack, state_->names);
+}
+
+std::vector<std::string> Reader::stack(std::uint32_t stack) const {
+  std::vector<std::string> frames;
+  for (; stack != 0 && frames.size() < kMaxStackDepth; stack = frame(stack).caller) {
+    frames.emplace_back(frame(stack).text);
+  }
+  return frames;
 }
 
 std::string Reader::track_label(std::uint32_t source, std::uint64_t block) const {

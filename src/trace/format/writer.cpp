@@ -15,11 +15,13 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "trace/format/block_encoder.hpp"
+#include "trace/format/detail_table.hpp"
 
 namespace accelscope::trace {
 namespace {
 
 constexpr std::size_t kMaxWarnings = 1000;
+constexpr std::size_t kDetailBlockBytes = 1 << 20;
 // A stream that fills blocks this fast, some 10 M events a second, may be holding a kernel up.
 constexpr std::int64_t kHurriedBlockNs = 3'200'000;
 
@@ -85,9 +87,39 @@ struct Writer::State {
   void write_record(RecordType type, const ByteWriter& body, bool repeat = true) {
     ByteWriter record;
     record.number(static_cast<std::uint8_t>(type)).text(body.view());
+    write_repeated(record.view(), repeat);
+  }
+
+  void write_repeated(std::string_view records, bool repeat) {
     const std::lock_guard lock(record_mutex);
-    write_records(BlockType::records, record.view());
-    if (repeat && repeated.view().size() < kMaxBlockBytes / 4) repeated.raw(record.view());
+    write_records(BlockType::records, records);
+    if (repeat && repeated.view().size() < kMaxBlockBytes / 4) repeated.raw(records);
+  }
+
+  // Details are many and small, so they share blocks. They must be out before events use them.
+  void write_details(std::size_t at_least) {
+    const std::lock_guard lock(detail_mutex);
+    if (details.pending_bytes() >= at_least) write_repeated(details.take_pending(), true);
+  }
+
+  std::uint32_t intern(std::string_view name) {
+    name = name.substr(0, kMaxNameBytes);
+    const std::lock_guard lock(table_mutex);
+    const auto found = name_indices.find(name);
+    if (found != name_indices.end()) return found->second;
+    const auto index = static_cast<std::uint32_t>(names.size());
+    if (index == kMaxNames) return index - 1;
+    names.emplace_back(index + 1 == kMaxNames ? kTooManyNames : name);
+    name_indices.emplace(names.back(), index);
+    return index;
+  }
+
+  // Half of the names are kept for texts.
+  std::optional<std::uint32_t> reserve_name() {
+    const std::lock_guard lock(table_mutex);
+    if (names.size() >= kMaxNames / 2) return std::nullopt;
+    names.emplace_back();
+    return names.size() - 1;
   }
 
   void start(const Origin& origin) {
@@ -121,6 +153,10 @@ struct Writer::State {
   std::vector<std::string> warnings;
   std::deque<std::string> names;
   std::unordered_map<std::string_view, std::uint32_t> name_indices;
+
+  std::mutex detail_mutex;
+  DetailEncoder details{[this](std::string_view text) { return intern(text); },
+                        [this] { return reserve_name(); }};
 
   std::atomic<std::uint32_t> streams = 0;
   std::atomic<std::uint64_t> bytes = 0;
@@ -167,16 +203,19 @@ void Writer::add_clock_sync(std::uint32_t source, const ClockSync& sync) {
   state_->write_record(RecordType::clock_sync, body.signed_number(sync.error_ns), false);
 }
 
-std::uint32_t Writer::intern(std::string_view name) {
-  name = name.substr(0, kMaxNameBytes);
-  const std::lock_guard lock(state_->table_mutex);
-  const auto found = state_->name_indices.find(name);
-  if (found != state_->name_indices.end()) return found->second;
-  const auto index = static_cast<std::uint32_t>(state_->names.size());
-  if (index == kMaxNames) return index - 1;
-  state_->names.emplace_back(index + 1 == kMaxNames ? "(too many names)" : name);
-  state_->name_indices.emplace(state_->names.back(), index);
-  return index;
+std::uint32_t Writer::intern(std::string_view name) { return state_->intern(name); }
+
+std::uint32_t Writer::intern(std::string_view name, const Details& details) {
+  if (details.attributes.empty() && details.stack == 0) return intern(name);
+  state_->write_details(kDetailBlockBytes);
+  const std::lock_guard lock(state_->detail_mutex);
+  return state_->details.add_name(name, details);
+}
+
+std::uint32_t Writer::add_frame(std::uint32_t caller, std::string_view text) {
+  state_->write_details(kDetailBlockBytes);
+  const std::lock_guard lock(state_->detail_mutex);
+  return state_->details.add_frame(caller, text);
 }
 
 void Writer::add_dropped(std::uint32_t source, std::uint64_t count) {
@@ -260,6 +299,7 @@ struct Writer::Stream::State {
 
   void flush(Lane& lane) {
     if (lane.encoder.empty()) return;
+    file->write_details(1);
     BlockHeader header{.source = lane.source, .stream = lane.stream, .sequence = lane.sequence++};
     static const Source unknown{.name = "unknown source"};
     const Source* source = &unknown;

@@ -38,6 +38,10 @@ class Writer {
 
   /// The same text always gives the same index.
   std::uint32_t intern(std::string_view name);
+  /// The same text with the same details does too.
+  std::uint32_t intern(std::string_view name, const Details& details);
+  /// The stack that has this frame inside `caller`, which is 0 for the outermost.
+  std::uint32_t add_frame(std::uint32_t caller, std::string_view text);
 
   /// Lost events that belong to no known track.
   void add_dropped(std::uint32_t source, std::uint64_t count);

@@ -1,0 +1,16 @@
+from test_report import SCOPE, SCOPE_SHOWN, point_at, report  # noqa: F401
+
+
+def test_a_kernel_shows_its_shape_its_stack_and_its_call(report, trace):  # noqa: F811
+    frame = SCOPE.replace(";", "").replace("=", "")
+    kernel = f"@axpy;kind=kernel;grid=8x1x1;main (a.py:1);{frame}"
+    trace.source("device", "gpu").source("host", "calls")
+    trace.run(("span", "cudaLaunchKernel", 0, 50), source=2, stream=2, block=77, flow=9)
+    trace.run(("span", kernel, 400, 600), source=1, stream=1, block=7, launch=5, flow=9)
+    page = report(trace.close())
+    assert "grid 8x1x1" in point_at(page, "track 7", 700)[0]
+    frames = page.get_by_role("list", name="Stack").get_by_role("listitem").all_text_contents()
+    assert frames == [SCOPE_SHOWN.replace(";", "").replace("=", "").strip(), "main (a.py:1)"]
+    assert page.evaluate("timeline.draw(), timeline.arrows.map(({ time }) => time)") == [400]
+    page.get_by_role("table", name="Kernels").get_by_role("button", name="axpy").click()
+    assert "grid 8x1x1" in page.get_by_role("table", name="Variants").inner_text()
