@@ -17,6 +17,9 @@ $(BUILD)/CMakeCache.txt:
 run: all
 	$(BUILD)/bin/accelscope memory
 	@echo
+	cmake --build $(BUILD) -j $(JOBS) --target plain_examples
+	scripts/record-example $(BUILD)
+	@echo
 	$(BUILD)/bin/accelscope demo -o $(BUILD)/demo.ascope
 	$(BUILD)/bin/accelscope trace export $(BUILD)/demo.ascope --format perfetto -o $(BUILD)/demo.pftrace
 	$(BUILD)/bin/accelscope report $(BUILD)/demo.ascope -o $(BUILD)/report.html

@@ -21,6 +21,7 @@ file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(accelscope_python NB_STATIC NB_SUPPRESS_WARNINGS NB_DOMAIN accelscope ${sources})
 set_target_properties(accelscope_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 target_link_libraries(accelscope_python PRIVATE accelscope_internal)
+add_dependencies(accelscope_python accelscope_inject)
 target_include_directories(accelscope_python SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 # Fewer symbols to bind make the import faster.
 target_link_options(accelscope_python PRIVATE LINKER:--exclude-libs,ALL)
@@ -40,7 +41,9 @@ add_custom_target(
   DEPENDS accelscope_python)
 
 if(SKBUILD)
-  install(TARGETS accelscope_python LIBRARY DESTINATION accelscope)
+  install(TARGETS accelscope_python accelscope_inject LIBRARY DESTINATION accelscope)
+  # The commands are outside the package, and look for it under their own prefix.
+  install(TARGETS accelscope_inject LIBRARY DESTINATION ${SKBUILD_DATA_DIR}/lib/accelscope)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/include DESTINATION accelscope)
   add_dependencies(accelscope_python ${ACCELSCOPE_COMMANDS})
   install(TARGETS ${ACCELSCOPE_COMMANDS} RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})

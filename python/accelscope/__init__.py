@@ -46,6 +46,7 @@ __all__ = [
     "devices",
     "errors",
     "get_include",
+    "record",
     "total_dies",
     "trace",
     "watch_memory",
@@ -57,6 +58,7 @@ _LAZY = {
     "Future": "future",
     "Worker": "worker",
     "current_task": "worker",
+    "record": "_record",
     "watch_memory": "watch",
     "Error": "errors",
     "errors": "errors",
@@ -66,6 +68,7 @@ _LAZY = {
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from . import errors, trace
+    from ._record import record
     from .errors import Error
     from .future import Future
     from .watch import watch_memory

@@ -771,6 +771,19 @@ def expand_marks(ptx: str, routines: str) -> str:
 def ambient_session(device: object = '') -> Session | None:
     """The session that `accelscope record` asks for, or None."""
 
+class OwnRecording:
+    """What is behind `accelscope.record`."""
+
+    def __init__(self, path: str | os.PathLike, calls: bool, stacks: bool, delay: float | None, duration: float | None, keep_last: float | None, paused: bool) -> None: ...
+
+    def variables(self) -> dict[str, str]: ...
+
+    def start(self) -> None: ...
+
+    def set_open(self, open: bool) -> None: ...
+
+    def stop(self) -> list[str]: ...
+
 class TraceSource:
     @property
     def kind(self) -> str: ...
@@ -912,6 +925,9 @@ class LaunchStats:
     @property
     def tail_idle_ns(self) -> int: ...
 
+    @property
+    def name(self) -> str: ...
+
 class BlockStats:
     @property
     def launch(self) -> int: ...
@@ -966,6 +982,76 @@ class ScopeChange:
     @property
     def regressed(self) -> bool: ...
 
+    @property
+    def kind(self) -> str: ...
+
+class KernelVariant:
+    @property
+    def count(self) -> int: ...
+
+    @property
+    def total_ns(self) -> int: ...
+
+    @property
+    def attributes(self) -> dict[str, int | str]: ...
+
+    @property
+    def stack(self) -> list[str]: ...
+
+class KernelStats:
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def variants(self) -> list[KernelVariant]: ...
+
+    @property
+    def count(self) -> int: ...
+
+    @property
+    def total_ns(self) -> int: ...
+
+    @property
+    def min_ns(self) -> int: ...
+
+    @property
+    def p50_ns(self) -> int: ...
+
+    @property
+    def p99_ns(self) -> int: ...
+
+    @property
+    def max_ns(self) -> int: ...
+
+class CopyStats:
+    @property
+    def direction(self) -> str: ...
+
+    @property
+    def count(self) -> int: ...
+
+    @property
+    def bytes(self) -> int: ...
+
+    @property
+    def total_ns(self) -> int: ...
+
+class DeviceStats:
+    @property
+    def source(self) -> int: ...
+
+    @property
+    def streams(self) -> int: ...
+
+    @property
+    def busy_ns(self) -> int: ...
+
+    @property
+    def idle_ns(self) -> int: ...
+
+    @property
+    def unrecorded_ns(self) -> int: ...
+
 class Summary:
     @property
     def info(self) -> TraceInfo: ...
@@ -1007,6 +1093,15 @@ class Summary:
     def overlap(self) -> Overlap | None: ...
 
     @property
+    def kernels(self) -> list[KernelStats]: ...
+
+    @property
+    def copies(self) -> list[CopyStats]: ...
+
+    @property
+    def devices(self) -> list[DeviceStats]: ...
+
+    @property
     def warnings(self) -> list[str]: ...
 
     def to_json(self) -> str: ...
@@ -1043,6 +1138,9 @@ class Events:
     def block(self) -> Annotated[NDArray[numpy.uint64], dict(shape=(None,))]: ...
 
     @property
+    def flow(self) -> Annotated[NDArray[numpy.uint64], dict(shape=(None,))]: ...
+
+    @property
     def warp(self) -> Annotated[NDArray[numpy.uint16], dict(shape=(None,))]: ...
 
     @property
@@ -1074,6 +1172,16 @@ class Reader:
 
     def name(self, name: int) -> str:
         """The text of a value in `Events.name`."""
+
+    def attributes(self, name: int) -> dict[str, int | str]:
+        """
+        What else a value in `Events.name` stands for, such as a kernel's grid.
+        """
+
+    def stack(self, name: int) -> list[str]:
+        """
+        The frames that a value in `Events.name` stands for, the innermost first.
+        """
 
     def track_label(self, source: int, block: int) -> str: ...
 

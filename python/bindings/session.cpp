@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "bindings.hpp"
 #include "ptx/marks.hpp"
 
@@ -39,6 +41,20 @@ void open(Session* self, const std::optional<std::filesystem::path>& path, const
                       .pool_bytes = pool_bytes,
                       .launch_count = launch_count.value_or(SessionOptions().launch_count),
                       .launch_stride = launch_stride});
+}
+
+Session* find_ambient_session(const Selector& device) {
+  Session* session = nullptr;
+  {
+    const nb::gil_scoped_release released;
+    session = ambient_session(device.text);
+  }
+  static std::set<Session*> seen;
+  if (session != nullptr && seen.insert(session).second) {
+    nb::module_::import_("accelscope._record")
+        .attr("close_with_worker")(nb::cast(session, nb::rv_policy::reference));
+  }
+  return session;
 }
 
 }  // namespace
@@ -117,11 +133,9 @@ void bind_session(nb::module_& module) {
       },
       "ptx"_a, "routines"_a, WithoutGil(), "For accelscope.triton.");
 
-  module.def(
-      "ambient_session", [](const Selector& device) { return ambient_session(device.text); },
-      "device"_a = "", nb::rv_policy::reference, WithoutGil(),
-      nb::sig("def ambient_session(device: object = '') -> Session | None"),
-      "The session that `accelscope record` asks for, or None.");
+  module.def("ambient_session", find_ambient_session, "device"_a = "", nb::rv_policy::reference,
+             nb::sig("def ambient_session(device: object = '') -> Session | None"),
+             "The session that `accelscope record` asks for, or None.");
 }
 
 }  // namespace accelscope::python

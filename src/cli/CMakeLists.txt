@@ -7,3 +7,4 @@ target_link_libraries(accelscope_commands PUBLIC accelscope_internal accelscope_
 add_executable(accelscope_cli hand_over.cpp)
 set_target_properties(accelscope_cli PROPERTIES OUTPUT_NAME accelscope)
 target_link_libraries(accelscope_cli PRIVATE accelscope_commands)
+add_dependencies(accelscope_cli accelscope_inject)

@@ -48,6 +48,7 @@ constexpr unsigned kStreamNonBlocking = 1;
 // Each entry is an exported symbol and its parameters.
 #define ACCELSCOPE_CUDA_FUNCTIONS(X)                                                      \
   X(cuInit, unsigned)                                                                     \
+  X(cuDriverGetVersion, int*)                                                             \
   X(cuGetErrorString, Result, const char**)                                               \
   X(cuDeviceGetCount, int*)                                                               \
   X(cuDeviceGet, Ordinal*, int)                                                           \

@@ -139,6 +139,7 @@ struct Attributes {
   X(nvmlDeviceGetCount_v2, unsigned*)                                                       \
   X(nvmlDeviceGetHandleByIndex_v2, unsigned, Handle*)                                       \
   X(nvmlDeviceGetHandleByUUID, const char*, Handle*)                                        \
+  X(nvmlDeviceGetIndex, Handle, unsigned*)                                                  \
   X(nvmlDeviceGetName, Handle, char*, unsigned)                                             \
   X(nvmlDeviceGetUUID, Handle, char*, unsigned)                                             \
   X(nvmlDeviceGetPciInfo_v3, Handle, PciInfo*)                                              \

@@ -1,22 +1,24 @@
 #include "launcher/recorded_command.hpp"
 
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
+#include <thread>
 
 #include "core/arguments.hpp"
 #include "core/fail.hpp"
 #include "core/log.hpp"
-#include "recording/ambient.hpp"
-#include "recording/producers/samples/memory_sampler.hpp"
-#include "trace/merge.hpp"
+#include "launcher/witness.hpp"
+#include "recording/producers/samples/sampler.hpp"
 
 namespace accelscope::launcher {
 namespace {
-namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
 
 // Blocked from here on, so that the trace is still joined after Ctrl-C.
 sigset_t block_signals(sigset_t& before) {
@@ -24,7 +26,9 @@ sigset_t block_signals(sigset_t& before) {
   sigemptyset(&signals);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD})
     sigaddset(&signals, signal);
-  pthread_sigmask(SIG_BLOCK, &signals, &before);
+  sigset_t blocked = signals;
+  sigaddset(&blocked, SIGXFSZ);  // A limit on file sizes is then just a full disk.
+  pthread_sigmask(SIG_BLOCK, &blocked, &before);
   std::signal(SIGCHLD, SIG_DFL);  // Ignoring it would discard the exit status.
   return signals;
 }
@@ -44,92 +48,88 @@ pid_t spawn(std::vector<std::string> arguments, const sigset_t& mask) {
   return child;
 }
 
-int watch(pid_t child, const sigset_t& signals, std::chrono::milliseconds interval,
-          recording::MemorySampler& sampler) {
-  const timespec pause{interval.count() / 1000, interval.count() % 1000 * 1'000'000};
-  auto flushed = std::chrono::steady_clock::now();
+// Orphans become our children, so there are others to wait for too.
+std::optional<int> reap(pid_t command) {
+  std::optional<int> found;
   int status = 0;
-  do {
-    sampler.sample(child);
-    if (const auto now = std::chrono::steady_clock::now();
-        now - flushed > std::chrono::milliseconds(500)) {
-      sampler.flush();
-      flushed = now;
-    }
-    siginfo_t received{};
-    const int signal = sigtimedwait(&signals, &received, &pause);
-    // What the terminal sends has reached the command already.
-    if (signal > 0 && signal != SIGCHLD && received.si_code != SI_KERNEL) kill(child, signal);
-  } while (waitpid(child, &status, WNOHANG) == 0);
-  return status;
-}
-
-// A child that outlives the command goes on writing to its part.
-bool is_being_written(const trace::Info& part) {
-  std::error_code gone;  // A dead process that nobody has waited for has no program.
-  return !part.closed && fs::exists(fmt::format("/proc/{}/exe", part.origin.pid), gone);
-}
-
-struct Parts {
-  std::vector<fs::path> paths;
-  bool still_recording = false;
-};
-
-// A process killed while it opened its trace leaves one that cannot be read.
-Parts readable_parts(const fs::path& folder) {
-  Parts parts;
-  for (const auto& entry : fs::directory_iterator(folder)) {
-    try {
-      parts.still_recording |= is_being_written(trace::Reader(entry.path()).info());
-      parts.paths.push_back(entry.path());
-    } catch (const Error& error) {
-      log::warn("{}", error.what());
-    }
+  for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+    if (ended == command) found = status;
   }
-  std::sort(parts.paths.begin(), parts.paths.end());
-  return parts;
+  return found;
+}
+
+// A pool's helpers end just after their parent.
+void report_survivors(const recording::ProcessTree& tree) {
+  const auto deadline = Clock::now() + 150ms;
+  auto left = tree.list();
+  for (; !left.empty() && Clock::now() < deadline; left = tree.list())
+    std::this_thread::sleep_for(5ms);
+  if (left.empty()) return;
+  log::warn("process {}, a descendant of the command, is still running; the trace ends without it",
+            left.begin()->first);
+}
+
+Variables variables_for(const RecordedCommand& command, const Parts& parts) {
+  std::filesystem::path library;
+  try {
+    library = find_injected_library();
+  } catch (const Error& error) {
+    log::warn("kernels and copies are not recorded: {}", error.what());
+  }
+  Variables variables = parts.variables(library);
+  variables.insert(command.variables.begin(), command.variables.end());
+  return variables;
 }
 
 }  // namespace
 
 CommandOutcome record_command(const RecordedCommand& command) {
-  { const OutputFile trial(command.output); }
-  const fs::path folder = fs::absolute(command.output).concat(".parts");
-  std::error_code error;
-  if (!fs::create_directory(folder, error)) {
-    fail(ErrorCode::bad_input, "{}: {}", folder.string(),
-         error ? error.message()
-               : "holds another recording; join it with `trace merge`, or remove it");
-  }
-  setenv(recording::kRecordFolderVariable, folder.c_str(), 1);
-  setenv(recording::kRecordModeVariable, command.mode.c_str(), 1);
-
-  CommandOutcome outcome;
+  Parts parts(command.options);
+  for (const auto& [name, value] : variables_for(command, parts))
+    setenv(name.c_str(), value.c_str(), 1);
   sigset_t before;
   const sigset_t signals = block_signals(before);
-  trace::Writer writer(folder / "memory.ascope");
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  const Witness witness;
+  const recording::ProcessTree tree(getpid(), false, witness.pid());
+  std::optional<recording::Sampler> sampler;
   pid_t child = 0;
   try {
+    sampler.emplace(parts.samples_path(), tree);
     child = spawn(command.arguments, before);
   } catch (const Error&) {
-    fs::remove_all(folder, error);
+    parts.discard();
     throw;
   }
-  recording::MemorySampler sampler(writer);
-  outcome.wait_status = watch(child, signals, command.interval, sampler);
-  outcome.peaks = sampler.peaks();
-  sampler.flush();
-  writer.finish();
 
-  const Parts parts = readable_parts(folder);
-  outcome.recordings = parts.paths.size() - 1;
-  trace::merge_traces(parts.paths, command.output, {.label_sources = outcome.recordings > 1});
-  if (parts.still_recording) {
-    log::warn(
-        "a child of the command is still recording; when it ends, join {}/* with `trace merge`",
-        folder.string());
-  } else {
-    fs::remove_all(folder, error);
+  std::optional<int> status;
+  for (auto due = Clock::now(); !status; status = reap(child)) {
+    if (Clock::now() >= due) {
+      sampler->sample();
+      due = Clock::now() + command.options.interval;
+    }
+    const auto wait =
+        std::clamp<std::chrono::nanoseconds>(due - Clock::now(), 0ns, parts.keep_time());
+    const timespec pause{wait / 1s, (wait % 1s).count()};
+    const int signal = sigtimedwait(&signals, nullptr, &pause);
+    if (signal <= 0 || signal == SIGCHLD) continue;
+    const bool reached_command = witness.also_got(signal) && getpgid(child) == getpgrp();
+    if (signal == command.window_signal) {
+      parts.set_open(!parts.is_open());
+    } else if (!reached_command) {
+      kill(child, signal);
+    }
+  }
+
+  CommandOutcome outcome{.wait_status = *status, .peaks = sampler->peaks()};
+  report_survivors(tree);
+  try {
+    sampler->finish();
+    const Joined joined = parts.join();
+    for (const std::string& warning : joined.warnings) log::warn("{}", warning);
+    outcome.recordings = joined.recordings;
+  } catch (const std::exception& error) {
+    log::warn("{}; join what is in {} with `trace merge`", error.what(), parts.folder().string());
   }
   return outcome;
 }

@@ -19,7 +19,7 @@ namespace {
 
 struct Registry {
   std::mutex mutex;
-  std::map<std::pair<pid_t, std::string>, std::unique_ptr<Session>> sessions;
+  std::map<std::tuple<pid_t, std::string, std::string>, std::unique_ptr<Session>> sessions;
 };
 
 // Never destroyed: other threads may still ask for a handle while the program exits.
@@ -77,13 +77,24 @@ std::unique_ptr<Session> open(const std::filesystem::path& folder, const std::st
 
 }  // namespace
 
+void recording::close_ambient_sessions(const std::filesystem::path& folder) {
+  const std::lock_guard lock(registry().mutex);
+  // The sessions stay, since the program may hold them, but the folder's name is free again.
+  for (auto entry = registry().sessions.begin(); entry != registry().sessions.end();) {
+    const auto current = entry++;
+    if (std::get<1>(current->first) != folder) continue;
+    Session* session = registry().sessions.extract(current).mapped().release();
+    if (session != nullptr) session->close();
+  }
+}
+
 Session* ambient_session(const std::string& device) {
   const char* folder = std::getenv(recording::kRecordFolderVariable);
   if (folder == nullptr || *folder == '\0') return nullptr;
   const std::string selector =
       device.empty() ? fmt::format("cuda:{}", recording::current_cuda_ordinal()) : device;
   const std::lock_guard lock(registry().mutex);
-  const auto [entry, added] = registry().sessions.try_emplace({getpid(), selector});
+  const auto [entry, added] = registry().sessions.try_emplace({getpid(), folder, selector});
   if (added) entry->second = open(folder, selector);
   return entry->second.get();
 }

@@ -6,6 +6,7 @@
 #include "drivers/level_zero.hpp"
 #include "drivers/nvml.hpp"
 #include "drivers/opencl.hpp"
+#include "support/prototypes.hpp"
 
 #ifdef NVML_HEADER
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
@@ -29,30 +30,6 @@ decltype(cuEventElapsedTime_v2) cuEventElapsedTime;
 
 namespace accelscope {
 namespace {
-
-// What the calling convention sees of a type. Handles are pointers to something of no known size.
-template <class T>
-std::string shape() {
-  using Target = std::remove_cv_t<std::remove_pointer_t<T>>;
-  if constexpr (!std::is_pointer_v<T>) {
-    return (std::is_floating_point_v<T> ? "f" : "i") + std::to_string(sizeof(T));
-  } else if constexpr (!std::is_function_v<Target> && requires { sizeof(Target); }) {
-    return "*" + std::to_string(sizeof(Target));
-  } else {
-    return "*";
-  }
-}
-
-template <class Result, class... Args>
-std::string signature(Result (*)(Args...)) {
-  return (shape<Result>() + ... + (" " + shape<Args>()));
-}
-
-#define SAME_CALL(name, ...) \
-  EXPECT_EQ(signature(api.name), signature(decltype(&::name){})) << #name;
-#define SAME_FIELD(Ours, Theirs, field) EXPECT_EQ(offsetof(Ours, field), offsetof(Theirs, field))
-#define SAME_VALUE(ours, theirs) \
-  EXPECT_EQ(static_cast<long long>(ours), static_cast<long long>(theirs))
 
 TEST(Prototypes, Cuda) {
 #if __has_include(<cuda.h>)

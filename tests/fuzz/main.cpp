@@ -22,7 +22,7 @@ constexpr Target kTargets[] = {
     {"fdinfo", fuzz::fdinfo_file},       {"selector", fuzz::selector},
     {"cgroup", fuzz::cgroup_file},       {"kmsg", fuzz::kernel_record},
     {"condition", fuzz::chip_condition}, {"worker", fuzz::worker_messages},
-    {"ptx", fuzz::marked_ptx},
+    {"ptx", fuzz::marked_ptx},           {"elf", fuzz::elf_file},
 };
 
 const Target* chosen = nullptr;

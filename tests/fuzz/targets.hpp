@@ -28,6 +28,7 @@ void chip_condition(std::string_view input);
 void marked_ptx(std::string_view input);
 void selector(std::string_view input);
 void worker_messages(std::string_view input);
+void elf_file(std::string_view input);
 
 /// Mutates a trace inside one block and repairs the checksums, which would otherwise keep nearly
 /// every input from the decoder. Returns the new size.

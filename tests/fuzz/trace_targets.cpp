@@ -6,6 +6,7 @@
 #include "core/input_file.hpp"
 #include "core/output_file.hpp"
 #include "report/timeline.hpp"
+#include "stacks/symbols.hpp"
 #include "support/files.hpp"
 #include "targets.hpp"
 #include "trace/analysis/tail.hpp"
@@ -107,6 +108,14 @@ void trace_file(std::string_view input) {
                              page,
                              merge};
   kUses[input.size() % kUses.size()](input, filter_for(input.size() / kUses.size()));
+}
+
+void elf_file(std::string_view input) {
+  constexpr std::array<std::uint64_t, 4> kAddresses{0, 1, 0x1000, UINT64_MAX};
+  const stacks::Functions found = stacks::find_functions(input, kAddresses);
+  for (const std::string_view name : found.names) {
+    expect(name.empty() || input.find(name) != input.npos, "a function's name is in the file");
+  }
 }
 
 void foreign_files(std::string_view input) {

@@ -1,0 +1,8 @@
+if(ACCELSCOPE_HAS_CUDA AND NOT ACCELSCOPE_SANITIZE)
+  find_library(CUPTI_LIBRARY cupti HINTS ${ACCELSCOPE_CUDA_ROOT} PATH_SUFFIXES lib64 extras/CUPTI/lib64)
+endif()
+if(CUPTI_LIBRARY AND CUPTI_INCLUDE_DIR)
+  add_library(cupti_counter MODULE counter.cpp)
+  target_include_directories(cupti_counter SYSTEM PRIVATE ${CUPTI_INCLUDE_DIR} ${ACCELSCOPE_CUDA_ROOT}/include)
+  target_link_libraries(cupti_counter PRIVATE ${CUPTI_LIBRARY})
+endif()

@@ -1,0 +1,80 @@
+"""An ordinary PyTorch program, which runs one round of its jobs for each line that it is sent.
+
+Usage: program.py SOCKET PROFILER OUTPUT JOB...    PROFILER is none, torch, proton or history
+"""
+
+import json
+import os
+import socket
+import sys
+import time
+from collections.abc import Callable
+
+import torch
+
+Job = Callable[[], object]
+
+
+def gpt2_jobs() -> dict[str, tuple[Job, int]]:
+    from transformers import GPT2Config, GPT2LMHeadModel
+
+    with torch.device("cuda"):
+        model = GPT2LMHeadModel(GPT2Config()).bfloat16()
+        batch = torch.randint(50000, (8, 1024))
+    optimizer = torch.optim.AdamW(model.parameters(), fused=True)
+
+    def train() -> None:
+        model(batch, labels=batch).loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+
+    return {"decode": (torch.no_grad()(lambda: model(batch[:1, :8])), 5), "train": (train, 1)}
+
+
+def seconds(job: Job, count: int) -> float:
+    start = time.perf_counter()
+    for _ in range(count):
+        job()
+    torch.cuda.synchronize()
+    return (time.perf_counter() - start) / count
+
+
+def start(profiler: str, output: str) -> Job:
+    """Returns what writes the file."""
+    if profiler == "torch":
+        session = torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA])
+        session.start()
+        return lambda: (session.stop(), session.export_chrome_trace(output))
+    if profiler == "proton":
+        import triton.profiler as proton
+
+        proton.start(output, data="trace")
+        return lambda: proton.finalize()
+    if profiler == "history":
+        torch.cuda.memory._record_memory_history()
+        return lambda: torch.cuda.memory._dump_snapshot(output)
+    return lambda: None
+
+
+def main(address: str, profiler: str, output: str, *names: str) -> None:
+    small = torch.zeros(64, device="cuda")
+    jobs: dict[str, tuple[Job, int]] = {"launch": (lambda: small.add_(1), 2000)}
+    if set(names) - set(jobs):
+        jobs |= gpt2_jobs()
+    finish = start(profiler, output)
+    connection = socket.socket(socket.AF_UNIX)
+    connection.connect(address)
+    lines = connection.makefile("rw")
+    while line := lines.readline():
+        # All take their turns on one core, since cores differ by more than the tools do.
+        os.sched_setaffinity(0, {int(line)})
+        times = {}
+        for name in names:
+            seconds(jobs[name][0], max(1, jobs[name][1] // 5))
+            times[name] = seconds(*jobs[name])
+        print(json.dumps(times), file=lines, flush=True)
+    finish()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,35 @@
+#include <nanobind/stl/map.h>
+
+#include "bindings.hpp"
+#include "launcher/own_recording.hpp"
+
+namespace accelscope::python {
+
+void bind_record(nb::module_& module) {
+  using launcher::OwnRecording;
+  using Seconds = std::optional<double>;
+  nb::class_<OwnRecording>(module, "OwnRecording", "What is behind `accelscope.record`.")
+      .def(
+          "__init__",
+          [](OwnRecording* self, const std::filesystem::path& path, bool calls, bool stacks,
+             Seconds delay, Seconds duration, Seconds keep_last, bool paused) {
+            const auto length = [](Seconds seconds, const char* name) {
+              return seconds ? std::optional(from_seconds(*seconds, name)) : std::nullopt;
+            };
+            new (self) OwnRecording({.output = std::filesystem::absolute(path),
+                                     .calls = calls,
+                                     .stacks = stacks,
+                                     .delay = length(delay, "delay"),
+                                     .duration = length(duration, "duration"),
+                                     .keep_last = length(keep_last, "keep_last"),
+                                     .starts_paused = paused});
+          },
+          "path"_a, "calls"_a, "stacks"_a, "delay"_a.none(), "duration"_a.none(),
+          "keep_last"_a.none(), "paused"_a, WithoutGil())
+      .def("variables", &OwnRecording::variables)
+      .def("start", &OwnRecording::start, WithoutGil())
+      .def("set_open", &OwnRecording::set_open, "open"_a, WithoutGil())
+      .def("stop", &OwnRecording::stop, WithoutGil());
+}
+
+}  // namespace accelscope::python

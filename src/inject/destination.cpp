@@ -1,0 +1,74 @@
+#include "inject/destination.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "core/parse.hpp"
+#include "inject/interface.hpp"
+#include "recording/ambient.hpp"
+
+namespace accelscope::inject {
+namespace {
+
+constexpr std::int64_t kSecond = 1'000'000'000;
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace
+
+std::unique_ptr<Destination> Destination::from_environment(Tables& tables) {
+  const std::string_view folder = variable(recording::kRecordFolderVariable);
+  const auto wants = parse_unsigned(variable(kWantsVariable));
+  if (folder.empty() || !wants) return nullptr;
+  const std::uint64_t keep_last_ms = parse_unsigned(variable(kKeepLastVariable)).value_or(0);
+  return std::make_unique<Destination>(tables, folder, *wants, keep_last_ms * 1'000'000);
+}
+
+Destination::Destination(Tables& tables, std::filesystem::path folder, unsigned wants,
+                         std::int64_t keep_last_ns)
+    : tables_(tables), folder_(std::move(folder)), wants_(wants), keep_last_ns_(keep_last_ns) {}
+
+// The time is in the name, since exec keeps the process id.
+std::unique_ptr<Part> Destination::new_part(const char* what) const {
+  return std::make_unique<Part>(tables_,
+                                folder_ / fmt::format("{}-{}-{}.ascope", getpid(), what, now_ns()));
+}
+
+unsigned Destination::wants() const {
+  if (access(folder_.c_str(), W_OK) != 0) return 0;
+  return access((folder_ / kPausedFile).c_str(), F_OK) == 0 ? 0 : wants_;
+}
+
+void Destination::add(std::span<const Record> records, std::uint64_t dropped) {
+  for (const Record& record : records) activity_->add(record);
+  activity_->add_dropped(dropped);
+}
+
+void Destination::flush() {
+  activity_->add_warnings(tables_.warnings());
+  activity_->flush();
+  if (keep_last_ns_ != 0 && now_ns() - began_ns_ > std::max(keep_last_ns_ / 4, kSecond / 2))
+    rotate();
+}
+
+// Old activity goes a file at a time, so that the last seconds are on disk whatever happens.
+void Destination::rotate() {
+  activity_->finish();
+  began_ns_ = now_ns();
+  finished_.emplace_back(began_ns_, std::exchange(activity_, new_part("activity"))->path());
+  for (; began_ns_ - finished_.front().first > keep_last_ns_ + kSecond; finished_.pop_front()) {
+    unlink(finished_.front().second.c_str());
+  }
+}
+
+void Destination::finish() {
+  activity_->add_warnings(tables_.warnings());
+  activity_->finish();
+}
+
+}  // namespace accelscope::inject

@@ -1,0 +1,1 @@
+accelscope_glob_sources(accelscope)

@@ -1,0 +1,87 @@
+// Our declarations against the vendors' own headers, wherever those are installed.
+
+#include <gtest/gtest.h>
+
+#include "drivers/cupti.hpp"
+#include "inject/opencl/dispatch.hpp"
+#include "support/prototypes.hpp"
+
+#ifdef HAS_CUPTI
+#include <cupti.h>
+#endif
+#if __has_include(<CL/cl_layer.h>)
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_layer.h>
+#endif
+
+namespace accelscope {
+namespace {
+
+TEST(Interfaces, Cupti) {
+#ifdef HAS_CUPTI
+  using namespace cupti;
+  const Library api;
+  ACCELSCOPE_CUPTI_FUNCTIONS(SAME_CALL)
+#define SAME_FIELDS(Ours, Theirs)     \
+  SAME_FIELD(Ours, Theirs, start);    \
+  SAME_FIELD(Ours, Theirs, end);      \
+  SAME_FIELD(Ours, Theirs, deviceId); \
+  SAME_FIELD(Ours, Theirs, streamId)
+  SAME_FIELDS(Kernel, CUpti_ActivityKernel10);
+  SAME_FIELDS(Kernel, CUpti_ActivityKernel5);
+  SAME_FIELDS(Transfer, CUpti_ActivityMemcpy6);
+  SAME_FIELDS(Transfer, CUpti_ActivityMemset4);
+  SAME_FIELDS(Transfer, CUpti_ActivityMemcpyPtoP4);
+  SAME_FIELD(Kernel, CUpti_ActivityKernel10, graphId);
+  SAME_FIELD(Kernel, CUpti_ActivityKernel5, graphId);
+  SAME_FIELD(Kernel, CUpti_ActivityKernel5, name);
+  SAME_FIELD(Transfer, CUpti_ActivityMemset4, correlationId);
+  SAME_FIELD(PeerCopy, CUpti_ActivityMemcpyPtoP4, correlationId);
+  SAME_FIELD(Call, CUpti_CallbackData, symbolName);
+  SAME_FIELD(Call, CUpti_CallbackData, correlationId);
+  SAME_VALUE(kPeerCopy, CUPTI_ACTIVITY_KIND_MEMCPY2);
+  SAME_VALUE(kNotSupported, CUPTI_ERROR_NOT_SUPPORTED);
+  SAME_VALUE(kMultipleSubscribers, CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
+  SAME_VALUE(kResourceDomain, CUPTI_CB_DOMAIN_RESOURCE);
+  SAME_VALUE(kContextDestroyStarting, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
+  EXPECT_GE(kDomains, CUPTI_CB_DOMAIN_SIZE);
+  EXPECT_GE(kCallbackIds, CUPTI_DRIVER_TRACE_CBID_SIZE);
+#else
+  GTEST_SKIP() << "needs the headers of CUPTI 13";
+#endif
+}
+
+TEST(Interfaces, OpenClLayer) {
+#if __has_include(<CL/cl_layer.h>)
+  using namespace inject::cl;
+#define SAME_SLOT(name, index) \
+  EXPECT_EQ((index) * sizeof(void*), offsetof(cl_icd_dispatch, name)) << #name;
+  ACCELSCOPE_OPENCL_SLOTS(SAME_SLOT)
+  const std::vector<std::pair<long, long>> values{
+      {kLayerVersion, CL_LAYER_API_VERSION},
+      {kLayerName, CL_LAYER_NAME},
+      {kInvalidValue, CL_INVALID_VALUE},
+      {kNoProfilingInfo, CL_PROFILING_INFO_NOT_AVAILABLE},
+      {kProfiling, CL_QUEUE_PROFILING_ENABLE},
+      {kOnDevice, CL_QUEUE_ON_DEVICE},
+      {kQueuePropertiesArray, CL_QUEUE_PROPERTIES_ARRAY},
+      {kContextDevices, CL_CONTEXT_DEVICES},
+      {kMemorySize, CL_MEM_SIZE},
+      {kImageElementSize, CL_IMAGE_ELEMENT_SIZE},
+      {kKernelName, CL_KERNEL_FUNCTION_NAME},
+      {kKernelLocalBytes, CL_KERNEL_LOCAL_MEM_SIZE},
+      {kEventQueue, CL_EVENT_COMMAND_QUEUE},
+      {kEventStatus, CL_EVENT_COMMAND_EXECUTION_STATUS},
+      {kQueuedAt, CL_PROFILING_COMMAND_QUEUED},
+      {kStartedAt, CL_PROFILING_COMMAND_START},
+      {kEndedAt, CL_PROFILING_COMMAND_END},
+      {kUsesHostMemory, CL_MEM_USE_HOST_PTR},
+      {kAllocatesHostMemory, CL_MEM_ALLOC_HOST_PTR}};
+  for (const auto& [ours, theirs] : values) EXPECT_EQ(ours, theirs);
+#else
+  GTEST_SKIP() << "needs OpenCL's headers";
+#endif
+}
+
+}  // namespace
+}  // namespace accelscope
