@@ -13,22 +13,25 @@ ACTIVATION_BYTES = 2 * GIB
 TOKENS_PER_BLOCK = 16
 # Keys and values, for 32 layers of 8 heads of 128 two-byte numbers.
 BLOCK_BYTES = TOKENS_PER_BLOCK * 2 * 32 * 8 * 128 * 2
-HEADROOM = 0.10
+# How much of each device this server is allowed. What it needs beside its buffers is measured.
+SHARE = 0.90
 
 
 def blocks_that_fit(worker: accelscope.Worker, rank: int) -> int:
-    # Both answers come after the work sent before them, so nothing needs a barrier.
+    # These answers come after the work sent before them, so nothing needs a barrier.
     free, total = worker.device_memory_info(rank)
     stats = worker.allocator_stats(rank)
     # Pooled bytes are ours to use again, and the next forward pass needs its peak back.
     pooled = stats.committed_bytes - stats.live_bytes
     activations = stats.peak_live_bytes - stats.live_bytes
-    budget = free + pooled - activations - int(HEADROOM * total)
+    # The ledger also has the context, the kernels and the libraries. A simulated chip has none.
+    held = max([stats.committed_bytes, *(device.bytes for device in worker.memory_ledger(rank))])
+    budget = min(free, int(SHARE * total) - held) + pooled - activations
     return max(budget, 0) // (BLOCK_BYTES // len(worker))
 
 
 def main(devices: list[str]) -> None:
-    with accelscope.Worker(devices) as worker:
+    with accelscope.Worker(devices, memory_ledger=True) as worker:
         ranks = range(len(worker))
         weights = [worker.malloc_async(WEIGHT_BYTES // len(worker), rank) for rank in ranks]
         for rank in ranks:  # This stands for a forward pass of the largest batch.

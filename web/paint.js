@@ -164,9 +164,10 @@ class Painter {
     });
     for (const row of rows) {
       if (row.series) this.series(row);
+      if (row.book) paintLedger(this, row);
       const indent = 2 + 10 * (row.node?.indent ?? 0);
       const sign = row.node?.children ? (row.open ? "▾ " : "▸ ") : row.node ? "  " : "";
-      const room = (row.node || row.series ? this.gutter : this.width) - indent - 2;
+      const room = (row.node || row.series || row.book ? this.gutter : this.width) - indent - 2;
       this.text(sign + row.title, indent, row.top + 12, room, row.id === cursor ? theme.accent : theme.text);
       if (row.id === cursor && row.top >= AXIS) context.fillRect(0, row.top, 2, row.height - 1);
     }

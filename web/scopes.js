@@ -104,6 +104,7 @@ function showTimeline(view) {
     h("p", { id: "keys", class: "faint" }, "Wheel or + − zooms, drag or arrows move, 0 shows all, click or Enter opens a row, n finds the next. ",
       summary.stalls > 0 && "Red hatching is a stall. ", summary.dropped > 0 && "A capped red line is a drop.")),
     scopesCard("Kernels", summary.kernels, searchBox), scopesCard("Scopes", summary.scopes, searchBox),
+    trace.ledgers.books.map(ledgerCard),
     h("div", { class: "cards" }, devicesCard(summary), launchesCard(trace), marksCard(summary)));
   timeline.layOut();
 }

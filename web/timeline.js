@@ -2,6 +2,7 @@
 class Timeline {
   constructor(trace) {
     this.sources = trace.summary.sources;
+    this.books = trace.ledgers.books;
     this.whole = this.shown = trace.timeline;
     this.end = Math.max(this.whole.to, 10);
     Object.assign(this, { from: 0, to: this.end, scroll: 0, depth: 0, toggled: new Set(), query: "", textures: false });
@@ -41,14 +42,17 @@ class Timeline {
       if (open) node.children().forEach(add);
     };
     // Hundreds of SMs would hide whatever came after them.
-    const order = range(this.sources.length).sort((a, b) => (this.sources[a].kind === "kernel") - (this.sources[b].kind === "kernel"));
+    const unedited = this.sources.some(({ kind }) => kind === "device");
+    const place = (index) => ({ kernel: 2, memory: unedited && 1, sensors: 1 })[this.sources[index].kind] || 0;
+    const order = range(this.sources.length).sort((a, b) => place(a) - place(b));
     for (const index of order) {
       const source = this.sources[index];
       const series = this.whole.series.filter((one) => one.source === index);
       const own = this.shown.rows.filter((row) => row.source === index);
-      if (series.length + own.length === 0) continue;
+      const books = this.books.filter((book) => book.source === index);
+      if (series.length + own.length + books.length === 0) continue;
       rows.push({ id: `${index}`, title: source.name + (source.simulated && !/simulated/i.test(source.name) ? " (simulated)" : ""), height: 20 });
-      rows.push(...series.map((one) => this.seriesRow(one)));
+      rows.push(...books.map(ledgerRow), ...series.map((one) => this.seriesRow(one)));
       for (const row of own) add(nodeOf(row, this.shown));
     }
     this.total = rows.reduce((start, row) => (row.end = (row.start = start) + row.height), 0);
@@ -195,6 +199,10 @@ class Timeline {
     const { pixelTime } = this.painter;
     const time = this.painter.timeAt(x);
     if (!row || x < this.painter.gutter) return fill(this.readout, row?.title);
+    if (row.book) {
+      const moment = momentAt(row.book, time);
+      return fill(this.readout, moment && [h("strong", {}, bytes(sumOf(moment[1]))), faint(` held at ${count(Math.round(time))} ns`)]);
+    }
     if (row.series) {
       const point = row.series.points.findLast(([at]) => at <= time + pixelTime);
       return fill(this.readout, point && [h("strong", {}, row.title), ` ${row.format(point[1])}`, faint(` at ${count(point[0])} ns`)]);
@@ -244,6 +252,7 @@ class Timeline {
       },
       onpointerup: (event) => {
         if (dragged?.distance < 4 && event.offsetX < this.painter.gutter) this.toggle(this.rowAt(event.offsetY));
+        else if (dragged?.distance < 4) this.rowAt(event.offsetY)?.book?.choose(this.painter.timeAt(event.offsetX));
         this.hover(event.offsetX, event.offsetY);
         dragged = null;
       },

@@ -1,9 +1,8 @@
-"""An ordinary PyTorch program, which runs one round of its jobs for each line that it is sent.
+"""An ordinary PyTorch program, which times a job for each line that it is sent.
 
-Usage: program.py SOCKET PROFILER OUTPUT JOB...    PROFILER is none, torch, proton or history
+Usage: program.py SOCKET PROFILER OUTPUT    PROFILER is none, torch, proton or history
 """
 
-import json
 import os
 import socket
 import sys
@@ -28,7 +27,7 @@ def gpt2_jobs() -> dict[str, tuple[Job, int]]:
         optimizer.step()
         optimizer.zero_grad()
 
-    return {"decode": (torch.no_grad()(lambda: model(batch[:1, :8])), 5), "train": (train, 1)}
+    return {"decode": (torch.no_grad()(lambda: model(batch[:1, :8])), 2), "train": (train, 2)}
 
 
 def seconds(job: Job, count: int) -> float:
@@ -56,23 +55,27 @@ def start(profiler: str, output: str) -> Job:
     return lambda: None
 
 
-def main(address: str, profiler: str, output: str, *names: str) -> None:
+def main(address: str, profiler: str, output: str) -> None:
     small = torch.zeros(64, device="cuda")
-    jobs: dict[str, tuple[Job, int]] = {"launch": (lambda: small.add_(1), 2000)}
-    if set(names) - set(jobs):
-        jobs |= gpt2_jobs()
+    jobs = {"launch": (lambda: small.add_(1), 1000), **gpt2_jobs()}
+    seconds(*jobs["decode"])
     finish = start(profiler, output)
     connection = socket.socket(socket.AF_UNIX)
     connection.connect(address)
     lines = connection.makefile("rw")
+    cores = os.sched_getaffinity(0)
     while line := lines.readline():
+        name, core = line.split()
         # All take their turns on one core, since cores differ by more than the tools do.
-        os.sched_setaffinity(0, {int(line)})
-        times = {}
-        for name in names:
-            seconds(jobs[name][0], max(1, jobs[name][1] // 5))
-            times[name] = seconds(*jobs[name])
-        print(json.dumps(times), file=lines, flush=True)
+        os.sched_setaffinity(0, {int(core)})
+        job, count = jobs[name]
+        seconds(job, max(1, count // 5))
+        elapsed = seconds(job, count)
+        if name == "train":
+            torch.cuda.empty_cache()  # One device has no room for all the processes at once.
+        print(elapsed, file=lines, flush=True)
+    os.sched_setaffinity(0, cores)
+    print("mark", time.time(), flush=True)
     finish()
 
 

@@ -79,6 +79,10 @@ accelscope_status accelscope_device_partition_at(const accelscope_device* device
 /* Everything that is known, as in `accelscope info --json`. */
 accelscope_status accelscope_device_json(const accelscope_device* device, char** json);
 
+/* What this process holds on each device, as in `accelscope trace memory --json`. The first call
+ * starts the ledger, unless `accelscope record` has, so make one before using a device. */
+accelscope_status accelscope_memory_ledger(char** json);
+
 /* ---- Chips ---- */
 
 /* Its text is valid for good. A fact that the catalog lacks is -1, or empty. */
@@ -131,6 +135,7 @@ typedef struct accelscope_worker_options {
   int64_t level;
   int64_t start_timeout_ms;
   int64_t close_timeout_ms;
+  int64_t memory_ledger; /* Not 0 starts each worker's ledger before it opens its device. */
 } accelscope_worker_options;
 
 /* A handle to memory in one worker. Copy it freely and change nothing in it. It will never grow. */
@@ -188,6 +193,8 @@ accelscope_status accelscope_worker_committed_device_memory(const accelscope_wor
 accelscope_status accelscope_worker_allocator_stats(const accelscope_worker* worker, int worker_id,
                                                     int64_t timeout_ms,
                                                     accelscope_allocator_stats* stats);
+accelscope_status accelscope_worker_memory_ledger(const accelscope_worker* worker, int worker_id,
+                                                  int64_t timeout_ms, char** json);
 /* `released_bytes` may be null. */
 accelscope_status accelscope_worker_trim(accelscope_worker* worker, int worker_id,
                                          int64_t timeout_ms, uint64_t* released_bytes);

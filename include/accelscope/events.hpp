@@ -24,6 +24,9 @@ enum class EventKind : std::uint8_t {
   span = 13,
   /// `value` belongs to the event before it: the bytes of a span, or the count of an allocation.
   amount = 14,
+  /// A change in a ledger. The name is the account, and `value` the signed bytes. Without an
+  /// `amount`, the count of live allocations changes by 1 in the same direction.
+  allocation = 15,
 };
 
 [[nodiscard]] constexpr bool has_value(EventKind kind) { return kind > EventKind::instant; }

@@ -15,6 +15,7 @@
 
 #include "accelscope/error.hpp"
 #include "accelscope/events.hpp"
+#include "accelscope/ledger.hpp"
 
 namespace accelscope::trace {
 
@@ -25,6 +26,7 @@ enum class SourceKind : std::uint8_t {
   imported = 3,
   device = 4,   ///< Whole kernels and copies, by stream.
   sensors = 5,  ///< Gauges whose names give their units.
+  ledger = 6,   ///< Who holds the memory of one process on one device.
 };
 
 struct Attribute {
@@ -285,7 +287,22 @@ struct SummaryOptions {
 
 [[nodiscard]] Summary summarize(Reader& reader, const SummaryOptions& options = {});
 
-enum class ExportFormat : std::uint8_t { perfetto = 0, chrome = 1, csv = 2, xrt = 3 };
+struct MemoryOptions {
+  enum class Moment : std::uint8_t { peak, end, failure, time };
+
+  Moment at = Moment::peak;  ///< Each process has its own peak, end and failure on each device.
+  std::int64_t time_ns = 0;  ///< From the trace's first event.
+  /// Makes each size a change from that time. Stacks are then those that grew, lasting growth
+  /// first.
+  std::optional<std::int64_t> since_ns;
+};
+
+/// One for each process and device. At `failure`, only those in which an allocation failed.
+[[nodiscard]] std::vector<DeviceLedger> explain_memory(Reader& reader,
+                                                       const MemoryOptions& options = {});
+
+/// `pprof` holds the memory at the peak.
+enum class ExportFormat : std::uint8_t { perfetto = 0, chrome = 1, csv = 2, xrt = 3, pprof = 4 };
 
 struct ExportOptions {
   ExportFormat format = ExportFormat::perfetto;

@@ -12,15 +12,8 @@
 
 #include "accelscope/device.hpp"
 #include "accelscope/future.hpp"
+#include "accelscope/ledger.hpp"
 #include "accelscope/task.h"
-
-// Where accelscope-worker is. The CMake package says, or else a header made on installing.
-#if !defined(ACCELSCOPE_PROGRAM_DIR) && __has_include("accelscope/program_dir.h")
-#include "accelscope/program_dir.h"
-#endif
-#ifndef ACCELSCOPE_PROGRAM_DIR
-#define ACCELSCOPE_PROGRAM_DIR ""
-#endif
 
 namespace accelscope {
 
@@ -38,6 +31,8 @@ struct WorkerOptions {
   std::chrono::milliseconds start_timeout{120'000};
   /// How long `close` lets the requests already sent run, before it kills the children.
   std::chrono::milliseconds close_timeout{30'000};
+  /// Starts each worker's ledger of memory before it opens its device.
+  bool memory_ledger = false;
 };
 
 /// The numbers of these two are stable.
@@ -132,6 +127,10 @@ class Worker {
   /// What this worker's allocator holds, pooled bytes included.
   [[nodiscard]] ByteCount committed_device_memory(int worker_id = 0, Timeout timeout = {}) const;
   [[nodiscard]] AllocatorStats allocator_stats(int worker_id = 0, Timeout timeout = {}) const;
+  /// All that the worker's process holds, also outside its allocator. See
+  /// `accelscope::memory_ledger`.
+  [[nodiscard]] std::vector<DeviceLedger> memory_ledger(int worker_id = 0,
+                                                        Timeout timeout = {}) const;
   /// Gives pooled bytes back to the device, and returns how many.
   ByteCount trim(int worker_id = 0, Timeout timeout = {});
 

@@ -5,6 +5,7 @@ from ._core import (
     Chip,
     Device,
     DeviceInfo,
+    DeviceLedger,
     DeviceMemoryInfo,
     Health,
     Machine,
@@ -17,6 +18,7 @@ from ._core import (
     chips,
     device,
     devices,
+    memory_ledger,
     total_dies,
 )
 from ._core import version as _version
@@ -28,6 +30,7 @@ __all__ = [
     "Chip",
     "Device",
     "DeviceInfo",
+    "DeviceLedger",
     "DeviceMemoryInfo",
     "Error",
     "Future",
@@ -46,6 +49,7 @@ __all__ = [
     "devices",
     "errors",
     "get_include",
+    "memory_ledger",
     "record",
     "total_dies",
     "trace",

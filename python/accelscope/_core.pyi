@@ -774,7 +774,7 @@ def ambient_session(device: object = '') -> Session | None:
 class OwnRecording:
     """What is behind `accelscope.record`."""
 
-    def __init__(self, path: str | os.PathLike, calls: bool, stacks: bool, delay: float | None, duration: float | None, keep_last: float | None, paused: bool) -> None: ...
+    def __init__(self, path: str | os.PathLike, calls: bool, stacks: bool, ledger: bool, tensor_stacks: bool, delay: float | None, duration: float | None, keep_last: float | None, paused: bool) -> None: ...
 
     def variables(self) -> dict[str, str]: ...
 
@@ -783,6 +783,100 @@ class OwnRecording:
     def set_open(self, open: bool) -> None: ...
 
     def stop(self) -> list[str]: ...
+
+class MemoryOwner:
+    @property
+    def library(self) -> str: ...
+
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def bytes(self) -> int: ...
+
+    @property
+    def count(self) -> int: ...
+
+    def __repr__(self) -> str: ...
+
+class MemoryStack(MemoryOwner):
+    @property
+    def kernel(self) -> str: ...
+
+    @property
+    def frames(self) -> list[str]: ...
+
+class MemoryHolder:
+    @property
+    def process(self) -> str: ...
+
+    @property
+    def bytes(self) -> int: ...
+
+class FailedAllocation:
+    @property
+    def at_ns(self) -> int: ...
+
+    @property
+    def asked_bytes(self) -> int | None: ...
+
+    @property
+    def free_bytes(self) -> int | None: ...
+
+    @property
+    def library(self) -> str: ...
+
+    @property
+    def frames(self) -> list[str]: ...
+
+    @property
+    def other_processes(self) -> list[MemoryHolder]: ...
+
+class DeviceLedger:
+    """What one process holds on one device."""
+
+    @property
+    def device(self) -> str: ...
+
+    @property
+    def pid(self) -> int: ...
+
+    @property
+    def at_ns(self) -> int: ...
+
+    @property
+    def bytes(self) -> int: ...
+
+    @property
+    def unexplained_bytes(self) -> int | None: ...
+
+    @property
+    def basis(self) -> str: ...
+
+    @property
+    def began_late(self) -> bool: ...
+
+    @property
+    def owners(self) -> list[MemoryOwner]: ...
+
+    @property
+    def stacks(self) -> list[MemoryStack]: ...
+
+    @property
+    def apart(self) -> list[MemoryOwner]: ...
+
+    @property
+    def failure(self) -> FailedAllocation | None: ...
+
+    def __str__(self) -> str: ...
+
+def memory_ledger() -> list[DeviceLedger]:
+    """
+    What this process holds now on each device. The first call starts the ledger, unless `accelscope record` has, so make one before using a device.
+    """
+
+def explain_memory(path: str | os.PathLike, at: str = 'peak', *, at_ns: int | None = None, since_ns: int | None = None) -> list[DeviceLedger]:
+    """A trace's ledgers at the peak, the end, the first failure or a time."""
 
 class TraceSource:
     @property
@@ -1196,7 +1290,7 @@ def summarize(path: str | os.PathLike, *, filter: Filter | None = None, overlap:
 
 def export(path: str | os.PathLike, output: str | os.PathLike, format: str = 'perfetto', *, filter: Filter | None = None) -> TraceInfo:
     """
-    Writes perfetto, chrome, csv or xrt, and replaces `output` in one step.
+    Writes perfetto, chrome, csv, xrt or pprof, and replaces `output` in one step.
     """
 
 def merge(paths: Sequence[str | os.PathLike], output: str | os.PathLike) -> list[str]:
@@ -1280,7 +1374,7 @@ class HostArray:
 def blank_bytes(arg: int, /) -> bytes: ...
 
 class WorkerCore:
-    def __init__(self, arg0: Sequence[accelscope._selector.DeviceLike], arg1: bool, arg2: Sequence[str], arg3: float, arg4: float, /) -> None: ...
+    def __init__(self, arg0: Sequence[accelscope._selector.DeviceLike], arg1: bool, arg2: Sequence[str], arg3: float, arg4: float, arg5: bool, /) -> None: ...
 
     def start(self) -> None: ...
 
@@ -1301,6 +1395,8 @@ class WorkerCore:
     def device_memory_info(self, worker_id: int, timeout: float | None) -> DeviceMemoryInfo: ...
 
     def allocator_stats(self, worker_id: int, timeout: float | None) -> AllocatorStats: ...
+
+    def memory_ledger(self, worker_id: int, timeout: float | None) -> list[DeviceLedger]: ...
 
     def trim(self, worker_id: int, timeout: float | None) -> int: ...
 

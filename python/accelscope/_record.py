@@ -45,6 +45,8 @@ def record(
     *,
     calls: bool = False,
     stacks: bool = False,
+    ledger: bool = True,
+    tensor_stacks: bool = False,
     delay: float | None = None,
     duration: float | None = None,
     keep_last: float | None = None,
@@ -54,7 +56,9 @@ def record(
 
     Times are in seconds. On leaving, it waits for the work that was submitted and writes the trace.
     """
-    recording = OwnRecording(os.fspath(path), calls, stacks, delay, duration, keep_last, paused)
+    recording = OwnRecording(
+        os.fspath(path), calls, stacks, ledger, tensor_stacks, delay, duration, keep_last, paused
+    )
     owner = os.getpid()
     with _environment(recording.variables()):
         recording.start()

@@ -15,6 +15,7 @@ from ._core import (
     Summary,
     TraceInfo,
     diff,
+    explain_memory,
     export,
     import_files,
     merge,
@@ -34,6 +35,7 @@ __all__ = [
     "Trace",
     "TraceInfo",
     "diff",
+    "explain_memory",
     "export",
     "import_files",
     "load",
@@ -60,6 +62,7 @@ class EventKind(enum.IntEnum):
     LAUNCH = 11
     SPAN = 13
     AMOUNT = 14
+    ALLOCATION = 15
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,15 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, overload
 
 from . import _tasks
-from ._core import AllocatorStats, Buffer, DeviceMemoryInfo, HostArray, WorkerCore, blank_bytes
+from ._core import (
+    AllocatorStats,
+    Buffer,
+    DeviceLedger,
+    DeviceMemoryInfo,
+    HostArray,
+    WorkerCore,
+    blank_bytes,
+)
 from ._tasks import TaskBuffer, TaskInfo
 from .errors import BadInputError, Error, UnavailableError
 from .future import Future
@@ -120,6 +128,7 @@ class Worker:
         level: Literal["host", "chip"] = "host",
         start_timeout: float = 120,
         close_timeout: float = 30,
+        memory_ledger: bool = False,
     ) -> None:
         if level not in ("host", "chip"):
             raise BadInputError(f'the level is "host" or "chip", not {level!r}')
@@ -133,7 +142,9 @@ class Worker:
         root = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
         command = [sys.executable, "-c", _CHILD, root]
         self.level = level
-        self._core = WorkerCore(devices, level == "chip", command, start_timeout, close_timeout)
+        self._core = WorkerCore(
+            devices, level == "chip", command, start_timeout, close_timeout, memory_ledger
+        )
         self._key_prefix = b"%020d" % next(_job_numbers)
         self._close = weakref.finalize(self, _close, self._core, self._key_prefix)
 
@@ -235,6 +246,10 @@ class Worker:
 
     def allocator_stats(self, worker_id: int = 0, timeout: float | None = None) -> AllocatorStats:
         return self._core.allocator_stats(worker_id, timeout)
+
+    def memory_ledger(self, worker_id: int = 0, timeout: float | None = None) -> list[DeviceLedger]:
+        """All that the worker's process holds. It is whole if `memory_ledger=True` was given."""
+        return self._core.memory_ledger(worker_id, timeout)
 
     def trim(self, worker_id: int = 0, timeout: float | None = None) -> ByteCount:
         """Gives pooled bytes back to the device, and returns how many."""

@@ -37,6 +37,7 @@ void bind_machine(nb::module_& module);
 void bind_system(nb::module_& module);
 void bind_session(nb::module_& module);
 void bind_record(nb::module_& module);
+void bind_ledger(nb::module_& module);
 void bind_summary(nb::module_& module);
 void bind_trace(nb::module_& module);
 void bind_worker(nb::module_& module);

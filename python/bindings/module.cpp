@@ -48,6 +48,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_system(module);
   bind_session(module);
   bind_record(module);
+  bind_ledger(module);
   bind_summary(module);
   bind_trace(module);
   bind_worker(module);

@@ -12,20 +12,23 @@ void bind_record(nb::module_& module) {
       .def(
           "__init__",
           [](OwnRecording* self, const std::filesystem::path& path, bool calls, bool stacks,
-             Seconds delay, Seconds duration, Seconds keep_last, bool paused) {
+             bool ledger, bool tensor_stacks, Seconds delay, Seconds duration, Seconds keep_last,
+             bool paused) {
             const auto length = [](Seconds seconds, const char* name) {
               return seconds ? std::optional(from_seconds(*seconds, name)) : std::nullopt;
             };
             new (self) OwnRecording({.output = std::filesystem::absolute(path),
                                      .calls = calls,
                                      .stacks = stacks,
+                                     .ledger = ledger,
+                                     .tensor_stacks = tensor_stacks,
                                      .delay = length(delay, "delay"),
                                      .duration = length(duration, "duration"),
                                      .keep_last = length(keep_last, "keep_last"),
                                      .starts_paused = paused});
           },
-          "path"_a, "calls"_a, "stacks"_a, "delay"_a.none(), "duration"_a.none(),
-          "keep_last"_a.none(), "paused"_a, WithoutGil())
+          "path"_a, "calls"_a, "stacks"_a, "ledger"_a, "tensor_stacks"_a, "delay"_a.none(),
+          "duration"_a.none(), "keep_last"_a.none(), "paused"_a, WithoutGil())
       .def("variables", &OwnRecording::variables)
       .def("start", &OwnRecording::start, WithoutGil())
       .def("set_open", &OwnRecording::set_open, "open"_a, WithoutGil())

@@ -148,11 +148,11 @@ void bind_reader(nb::module_& module) {
 }
 
 ExportFormat parse_format(std::string_view given) {
-  constexpr std::string_view kNames[] = {"perfetto", "chrome", "csv", "xrt"};
+  constexpr std::string_view kNames[] = {"perfetto", "chrome", "csv", "xrt", "pprof"};
   for (std::size_t i = 0; i < std::size(kNames); ++i) {
     if (lowercase(given) == kNames[i]) return static_cast<ExportFormat>(i);
   }
-  fail(ErrorCode::bad_input, "\"{}\" is not a format: perfetto, chrome, csv or xrt", given);
+  fail(ErrorCode::bad_input, "\"{}\" is not a format: perfetto, chrome, csv, xrt or pprof", given);
 }
 
 }  // namespace
@@ -187,7 +187,8 @@ void bind_trace(nb::module_& module) {
         return export_trace(path, output, {parse_format(format), filter ? *filter : Filter()});
       },
       "path"_a, "output"_a, "format"_a = "perfetto", nb::kw_only(), "filter"_a = nb::none(),
-      WithoutGil(), "Writes perfetto, chrome, csv or xrt, and replaces `output` in one step.");
+      WithoutGil(),
+      "Writes perfetto, chrome, csv, xrt or pprof, and replaces `output` in one step.");
   module.def(
       "merge",
       [](const std::vector<Path>& paths, const Path& output) {

@@ -124,6 +124,9 @@ void bind_requests(nb::class_<Worker>& type) {
       type, "allocator_stats",
       +[](Worker& self, int id, Timeout limit) { return self.allocator_stats(id, limit); });
   add_query(
+      type, "memory_ledger",
+      +[](Worker& self, int id, Timeout limit) { return self.memory_ledger(id, limit); });
+  add_query(
       type, "trim",
       +[](Worker& self, int id, Timeout limit) { return self.trim(id, limit).bytes; });
   type.def(
@@ -188,12 +191,14 @@ void bind_worker(nb::module_& module) {
   nb::class_<Worker> type(module, "WorkerCore");
   type.def("__init__",
            [](Worker* self, const std::vector<Selector>& devices, bool chip,
-              std::vector<std::string> command, double start_timeout, double close_timeout) {
+              std::vector<std::string> command, double start_timeout, double close_timeout,
+              bool ledger) {
              WorkerOptions options{{},
                                    chip ? WorkerLevel::chip : WorkerLevel::host,
                                    std::move(command),
                                    from_seconds(start_timeout, "start_timeout"),
-                                   from_seconds(close_timeout, "close_timeout")};
+                                   from_seconds(close_timeout, "close_timeout"),
+                                   ledger};
              for (const Selector& device : devices) options.devices.push_back(device.text);
              new (self) Worker(std::move(options));
            })

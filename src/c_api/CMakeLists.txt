@@ -7,4 +7,4 @@ set_target_properties(accelscope_c PROPERTIES VERSION ${PROJECT_VERSION} SOVERSI
 target_include_directories(accelscope_c PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(accelscope_c PRIVATE accelscope_internal)
 target_link_options(accelscope_c PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-add_dependencies(accelscope_c accelscope_worker)
+add_dependencies(accelscope_c accelscope_worker accelscope_inject)

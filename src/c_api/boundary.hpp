@@ -82,6 +82,12 @@ inline accelscope_memory_info to_c(const DeviceMemoryInfo& info) {
   return {0, info.free, info.total, info.simulated};
 }
 
+inline char* duplicate(const std::string& text) {
+  char* copy = strdup(text.c_str());
+  if (copy == nullptr) throw std::bad_alloc();
+  return copy;
+}
+
 inline std::string_view or_empty(const char* text) { return text != nullptr ? text : ""; }
 
 }  // namespace accelscope::c_api

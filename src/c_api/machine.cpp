@@ -3,6 +3,7 @@
 #include "c_api/boundary.hpp"
 #include "system/json.hpp"
 #include "system/machine_json.hpp"
+#include "views/ledger.hpp"
 
 using namespace accelscope;
 using namespace accelscope::c_api;
@@ -16,12 +17,6 @@ T element(const std::vector<T>& list, std::size_t index) {
   if (index >= list.size())
     fail(ErrorCode::bad_input, "index {} is not below the count, {}", index, list.size());
   return list[index];
-}
-
-char* duplicate(const std::string& text) {
-  char* copy = strdup(text.c_str());
-  if (copy == nullptr) throw std::bad_alloc();
-  return copy;
 }
 
 const Catalog& chips() { return System::current().catalog(); }
@@ -99,6 +94,10 @@ accelscope_status accelscope_device_partition_at(const accelscope_device* device
 
 accelscope_status accelscope_device_json(const accelscope_device* device, char** json) {
   return produce(json, [&] { return duplicate(device_json(REQUIRED(device)->info())); });
+}
+
+accelscope_status accelscope_memory_ledger(char** json) {
+  return produce(json, [] { return duplicate(views::ledger_json(memory_ledger())); });
 }
 
 accelscope_status accelscope_chip_count(size_t* count) {

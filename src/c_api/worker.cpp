@@ -2,6 +2,7 @@
 
 #include "c_api/boundary.hpp"
 #include "core/lazy.hpp"
+#include "views/ledger.hpp"
 #include "worker/task.hpp"
 
 using namespace accelscope;
@@ -43,6 +44,7 @@ WorkerOptions to_options(const accelscope_worker_options& given) {
   };
   set(options.start_timeout, given.start_timeout_ms);
   set(options.close_timeout, given.close_timeout_ms);
+  options.memory_ledger = given.memory_ledger != 0;
   return options;
 }
 
@@ -132,6 +134,14 @@ accelscope_status accelscope_worker_allocator_stats(const accelscope_worker* wor
             own.peak_live_bytes,
             own.live_buffers,
             own.simulated};
+  });
+}
+
+accelscope_status accelscope_worker_memory_ledger(const accelscope_worker* worker, int worker_id,
+                                                  int64_t timeout_ms, char** json) {
+  return produce(json, [&] {
+    return duplicate(
+        views::ledger_json(REQUIRED(worker)->memory_ledger(worker_id, to_timeout(timeout_ms))));
   });
 }
 

@@ -15,6 +15,7 @@
 #include "core/units.hpp"
 #include "launcher/recorded_command.hpp"
 #include "recording/ambient.hpp"
+#include "views/ledger.hpp"
 #include "views/table.hpp"
 #include "views/trace_summary.hpp"
 
@@ -29,6 +30,8 @@ struct Options {
   std::uint64_t interval_ms = 50;
   bool calls = false;
   bool stacks = false;
+  bool tensor_stacks = false;
+  bool no_ledger = false;
   std::optional<double> delay, duration, keep_last;
   Text signal;
 
@@ -129,6 +132,21 @@ std::string summary_text(const std::string& path) {
   return views::summary_text(summary, false, 10) + '\n';
 }
 
+// A failed allocation is always explained. The peak is, with the summary.
+std::string ledgers_text(const std::string& path, bool with_peaks) {
+  using Moment = trace::MemoryOptions::Moment;
+  trace::Reader reader(path);
+  std::vector<DeviceLedger> ledgers = trace::explain_memory(reader, {.at = Moment::failure});
+  views::LedgerStyle style{.moment = "when an allocation failed", .stacks = 3};
+  if (ledgers.empty() && with_peaks) {
+    ledgers = trace::explain_memory(reader);
+    style = {.moment = "at the peak", .stacks = 0};
+  }
+  std::string text;
+  for (const DeviceLedger& ledger : ledgers) text += views::ledger_text(ledger, style) + '\n';
+  return text;
+}
+
 int run(const Options& options) {
   if (options.interval_ms == 0 || options.interval_ms > 3'600'000)
     fail(ErrorCode::bad_input, "--interval must be from 1 to 3600000");
@@ -138,6 +156,8 @@ int run(const Options& options) {
        .options = {.output = output,
                    .calls = options.calls,
                    .stacks = options.stacks,
+                   .ledger = !options.no_ledger,
+                   .tensor_stacks = options.tensor_stacks,
                    .interval = std::chrono::milliseconds(options.interval_ms),
                    .delay = length("--delay", options.delay),
                    .duration = length("--duration", options.duration),
@@ -149,9 +169,11 @@ int run(const Options& options) {
   // The command owns stdout, and the exit status.
   try {
     if (outcome.recordings) {
+      const bool readable = std::filesystem::is_regular_file(output);
       fmt::print(
-          stderr, "{}{}Wrote {}{}.\n", options.output ? "" : summary_text(output),
-          peaks_text(outcome), printable(output),
+          stderr, "{}{}{}Wrote {}{}.\n", options.output ? "" : summary_text(output),
+          readable ? ledgers_text(output, !options.output) : "", peaks_text(outcome),
+          printable(output),
           *outcome.recordings == 0 ? ", with memory only: no CUDA or OpenCL work was seen" : "");
     }
   } catch (const std::exception& error) {
@@ -168,7 +190,10 @@ void add_record(Command& root) {
       .option("-o,--output", options->output, "TRACE",
               "The trace to write; without it, a name is chosen and the summary is printed")
       .flag("--calls", options->calls, "Also record runtime calls, each tied to its kernel")
-      .flag("--stacks", options->stacks, "Also record the stack of each launch")
+      .flag("--stacks", options->stacks, "Also record the stack of each launch and tensor")
+      .flag("--tensor-stacks", options->tensor_stacks,
+            "Also record the stack of each PyTorch tensor")
+      .flag("--no-ledger", options->no_ledger, "Do not record who holds device memory")
       .option("--delay", options->delay, "SECONDS", "Open the window this long after the start")
       .option("--duration", options->duration, "SECONDS", "Close the window after this long")
       .option("--signal", options->signal, "USR1|USR2",

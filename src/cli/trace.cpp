@@ -10,7 +10,6 @@
 #include "core/text.hpp"
 
 namespace accelscope::cli {
-namespace {
 
 std::int64_t parse_time(const char* option, std::string_view text) {
   static const std::map<std::string, double> units{{"ns", 1},   {"us", 1e3}, {"µs", 1e3},
@@ -26,8 +25,6 @@ std::int64_t parse_time(const char* option, std::string_view text) {
   }
   return std::llround(number * unit->second);
 }
-
-}  // namespace
 
 void FilterOptions::add_to(Command& command) {
   command.option("--from", from, "TIME", "Only from this time after the first event, as in 1.5ms")
@@ -55,6 +52,7 @@ void add_trace(Command& root) {
   Command trace = root.subcommand("trace", "Summarise, convert, join and compare trace files");
   trace.example("accelscope trace summary run.ascope");
   add_trace_summary(trace);
+  add_trace_memory(trace);
   add_trace_export(trace);
   add_trace_import(trace);
   add_trace_merge(trace);

@@ -18,17 +18,20 @@ struct Options {
   std::string after;
   std::string metric = "total";
   std::optional<std::string> threshold;
+  std::optional<std::string> memory_threshold;
   FilterOptions part;
   bool json = false;
 };
 
-double parse_percent(std::string_view text) {
+std::optional<double> parse_percent(const char* option, const std::optional<std::string>& given) {
+  if (!given) return std::nullopt;
+  const std::string_view text = *given;
   const std::string_view digits = trim(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)));
   double percent = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), percent);
   if (error != std::errc() || end != digits.data() + digits.size() || !std::isfinite(percent) ||
       percent < 0) {
-    fail(ErrorCode::bad_input, "--threshold: \"{}\" is not a percentage such as 5 or 2.5%", text);
+    fail(ErrorCode::bad_input, "{}: \"{}\" is not a percentage such as 5 or 2.5%", option, text);
   }
   return percent;
 }
@@ -43,22 +46,41 @@ trace::Summary summarize(const std::string& path, const Options& options) {
   return summary;
 }
 
+std::vector<DeviceLedger> peaks_of(const std::string& path) {
+  trace::Reader reader(path);
+  return trace::explain_memory(reader);
+}
+
 int run(const Options& options) {
-  std::optional<double> threshold;
-  if (options.threshold) threshold = parse_percent(*options.threshold);
+  const auto threshold = parse_percent("--threshold", options.threshold);
+  const auto memory_threshold = options.memory_threshold
+                                    ? parse_percent("--memory-threshold", options.memory_threshold)
+                                    : threshold;
   const trace::Summary before = summarize(options.before, options);
   const trace::Summary after = summarize(options.after, options);
-  const trace::Diff diff = trace::diff(before, after, lowercase(options.metric), threshold);
+  trace::Diff diff = trace::diff(before, after, lowercase(options.metric), threshold);
+  diff.peaks =
+      trace::diff_peaks(peaks_of(options.before), peaks_of(options.after), memory_threshold);
   print_out(options.json ? views::diff_json(diff)
                          : views::diff_text(diff, views::stdout_has_color()));
-  if (!threshold) return 0;
+  if (!memory_threshold) return 0;
 
   // Missing data makes a run look fast, and must not pass for it.
   if (diff.regressions != 0) {
     fail(ErrorCode::unavailable, "{} of {} scopes grew by more than {}%", diff.regressions,
          diff.compared, *threshold);
   }
-  if (diff.compared == 0) fail(ErrorCode::unavailable, "the traces have no scope in common");
+  bool compared_peaks = false;
+  for (const trace::PeakChange& peak : diff.peaks) {
+    compared_peaks |= peak.before_bytes && peak.after_bytes;
+    if (peak.regressed)
+      fail(ErrorCode::unavailable, "the peak memory of {} grew by more than {}%", peak.device,
+           *memory_threshold);
+  }
+  if (options.memory_threshold && !compared_peaks)
+    fail(ErrorCode::unavailable, "the traces have no ledger of the same device");
+  if (diff.compared == 0 && !compared_peaks)
+    fail(ErrorCode::unavailable, "the traces have no scope in common");
   if (!after.info.complete || after.dropped != 0) {
     fail(ErrorCode::unavailable, "{}: lacks events, so it cannot pass a threshold", options.after);
   }
@@ -69,11 +91,14 @@ int run(const Options& options) {
 
 void add_trace_diff(Command& trace) {
   const auto options = std::make_shared<Options>();
-  Command command = trace.subcommand("diff", "Compare two runs by scope");
+  Command command = trace.subcommand("diff", "Compare two runs by kernel, scope and peak memory");
   command.option("before", options->before, "FILE", "The baseline", Need::required)
       .option("after", options->after, "FILE", "The new run", Need::required)
       .option("--metric", options->metric, "NAME", "total (the default), self, mean, p50 or p99")
-      .option("--threshold", options->threshold, "PERCENT", "Exit with 1 if a scope grew by more")
+      .option("--threshold", options->threshold, "PERCENT",
+              "Exit with 1 if a time or a peak grew by more")
+      .option("--memory-threshold", options->memory_threshold, "PERCENT",
+              "The same for peaks alone")
       .flag("--json", options->json, "Print JSON");
   options->part.add_to(command);
   command.example("accelscope trace diff main.ascope change.ascope --metric p50 --threshold 5")

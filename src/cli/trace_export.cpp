@@ -16,15 +16,18 @@ struct Options {
 
 trace::ExportFormat choose_format(const Options& options) {
   const std::string output = lowercase(options.output);
-  const char* by_extension = output.ends_with(".json")  ? "chrome"
-                             : output.ends_with(".csv") ? "csv"
-                                                        : "perfetto";
+  const char* by_extension = output.ends_with(".json")    ? "chrome"
+                             : output.ends_with(".csv")   ? "csv"
+                             : output.ends_with(".pprof") ? "pprof"
+                                                          : "perfetto";
   const std::string name = lowercase(options.format.value_or(by_extension));
   if (name == "perfetto") return trace::ExportFormat::perfetto;
   if (name == "chrome") return trace::ExportFormat::chrome;
   if (name == "csv") return trace::ExportFormat::csv;
   if (name == "xrt") return trace::ExportFormat::xrt;
-  fail(ErrorCode::bad_input, "unknown format \"{}\"; choose perfetto, chrome, csv or xrt", name);
+  if (name == "pprof") return trace::ExportFormat::pprof;
+  fail(ErrorCode::bad_input, "unknown format \"{}\"; choose perfetto, chrome, csv, xrt or pprof",
+       name);
 }
 
 int run(const Options& options) {
@@ -45,9 +48,9 @@ void add_trace_export(Command& trace) {
   command.option("trace", options->path, "FILE", "The trace", Need::required)
       .option("-o,--output", options->output, "FILE", "Where to write; - for stdout",
               Need::required)
-      .option(
-          "--format", options->format, "FORMAT",
-          "perfetto, chrome, csv or xrt; by default chrome for .json, csv for .csv, or perfetto");
+      .option("--format", options->format, "FORMAT",
+              "perfetto, chrome, csv, xrt or pprof; by default the one for .json, .csv or .pprof, "
+              "or else perfetto");
   options->part.add_to(command);
   command.example("accelscope trace export run.ascope -o run.pftrace")
       .example("accelscope trace export run.ascope --format csv --block 0 -o -")

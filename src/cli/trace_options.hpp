@@ -19,10 +19,13 @@ struct FilterOptions {
   [[nodiscard]] trace::Filter filter() const;
 };
 
+/// "1.5ms", as nanoseconds.
+[[nodiscard]] std::int64_t parse_time(const char* option, std::string_view text);
 void warn_about(const std::string& path, const std::vector<std::string>& warnings);
 void print_out(std::string_view text);
 
 void add_trace_summary(Command& trace);
+void add_trace_memory(Command& trace);
 void add_trace_export(Command& trace);
 void add_trace_import(Command& trace);
 void add_trace_merge(Command& trace);

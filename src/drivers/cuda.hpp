@@ -34,6 +34,8 @@ struct PoolProperties {
 };
 constexpr int kPoolReleaseThreshold = 4;
 constexpr int kPoolReservedBytes = 5;
+constexpr int kGraphReservedBytes = 2;
+constexpr int kStackSizeLimit = 0;
 constexpr int kMemoryPoolsSupported = 115;
 
 constexpr Result kSuccess = 0;
@@ -71,6 +73,11 @@ constexpr unsigned kStreamNonBlocking = 1;
   X(cuMemPoolDestroy, Pool)                                                               \
   X(cuMemPoolSetAttribute, Pool, int, void*)                                              \
   X(cuMemPoolGetAttribute, Pool, int, void*)                                              \
+  X(cuDeviceGetMemPool, Pool*, Ordinal)                                                   \
+  X(cuDeviceGetGraphMemAttribute, Ordinal, int, void*)                                    \
+  X(cuMemGetAddressRange_v2, Address*, std::size_t*, Address)                             \
+  X(cuCtxGetLimit, std::size_t*, int)                                                     \
+  X(cuStreamIsCapturing, Stream, int*)                                                    \
   X(cuMemPoolTrimTo, Pool, std::size_t)                                                   \
   X(cuMemAllocFromPoolAsync, Address*, std::size_t, Pool, Stream)                         \
   X(cuMemFreeAsync, Address, Stream)                                                      \

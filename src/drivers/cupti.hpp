@@ -24,10 +24,8 @@ constexpr std::uint32_t kForcedFlush = 1;
 
 constexpr int kDriverDomain = 1;
 constexpr int kRuntimeDomain = 2;
-constexpr int kResourceDomain = 3;
 constexpr int kDomains = 8;                   ///< More than there are.
 constexpr std::uint32_t kCallbackIds = 2048;  ///< Likewise, in any domain.
-constexpr std::uint32_t kContextDestroyStarting = 2;
 constexpr int kEnter = 0;
 
 // Each release lengthens these records. Only the part that has stayed since CUDA 11 is here.
@@ -74,6 +72,8 @@ struct Call {
   std::uint32_t correlationId;
 };
 
+constexpr int kBuffersMadeAhead = 6;
+
 using Callback = void (*)(void* user, int domain, std::uint32_t id, const void* data);
 using BufferRequest = void (*)(std::uint8_t** buffer, std::size_t* size, std::size_t* records);
 using BufferComplete = void (*)(Context, std::uint32_t stream, std::uint8_t* buffer,
@@ -95,6 +95,7 @@ using Clock = std::uint64_t (*)();
   X(cuptiActivityDisable, int)                                               \
   X(cuptiActivityEnableContext, Context, int)                                \
   X(cuptiActivityDisableContext, Context, int)                               \
+  X(cuptiActivitySetAttribute, int, std::size_t*, void*)                     \
   X(cuptiActivityFlushAll, std::uint32_t)                                    \
   X(cuptiActivityGetNextRecord, std::uint8_t*, std::size_t, const int**)     \
   X(cuptiActivityGetNumDroppedRecords, Context, std::uint32_t, std::size_t*) \

@@ -41,17 +41,22 @@ std::unique_ptr<Part> Destination::new_part(const char* what) const {
 
 unsigned Destination::wants() const {
   if (access(folder_.c_str(), W_OK) != 0) return 0;
-  return access((folder_ / kPausedFile).c_str(), F_OK) == 0 ? 0 : wants_;
+  return access((folder_ / kPausedFile).c_str(), F_OK) == 0 ? wants_ & (kMemory | kTensorStacks)
+                                                            : wants_;
 }
 
 void Destination::add(std::span<const Record> records, std::uint64_t dropped) {
-  for (const Record& record : records) activity_->add(record);
+  for (const Record& record : records) {
+    if (!record.of_ledger) activity_->add(record);
+    if (record.of_ledger && (wants_ & kMemory) != 0) ledger_->add(record);
+  }
   activity_->add_dropped(dropped);
 }
 
 void Destination::flush() {
   activity_->add_warnings(tables_.warnings());
   activity_->flush();
+  ledger_->flush();
   if (keep_last_ns_ != 0 && now_ns() - began_ns_ > std::max(keep_last_ns_ / 4, kSecond / 2))
     rotate();
 }
@@ -69,6 +74,7 @@ void Destination::rotate() {
 void Destination::finish() {
   activity_->add_warnings(tables_.warnings());
   activity_->finish();
+  ledger_->finish();
 }
 
 }  // namespace accelscope::inject

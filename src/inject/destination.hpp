@@ -33,6 +33,7 @@ class Destination {
   unsigned wants_;
   std::int64_t keep_last_ns_;
   std::unique_ptr<Part> activity_ = new_part("activity");
+  std::unique_ptr<Part> ledger_ = new_part("ledger");
   std::int64_t began_ns_ = now_ns();
   std::deque<std::pair<std::int64_t, std::filesystem::path>> finished_;  // With when.
 };

@@ -21,6 +21,8 @@ enum Want : unsigned {
   kActivity = 1,  ///< Kernels, copies and ranges.
   kCalls = 2,
   kStacks = 4,
+  kMemory = 8,  ///< The ledger. This and the next go on while the window is closed.
+  kTensorStacks = 16,
 };
 
 // The entry points for a program that records itself.
@@ -31,6 +33,8 @@ constexpr const char* kStartFunction = "accelscope_inject_start";
 constexpr const char* kWaitFunction = "accelscope_inject_wait";
 /// `void(const char* folder)`: finishes the traces in that folder.
 constexpr const char* kStopFunction = "accelscope_inject_stop";
+/// `void(const char* path)`: starts the ledger if it is off, and writes it there as a trace.
+constexpr const char* kLedgerFunction = "accelscope_inject_ledger";
 
 }  // namespace accelscope::inject
 

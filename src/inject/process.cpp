@@ -35,6 +35,7 @@ Process::Process() {
   sem_init(&wakeups_, 0, 0);
   if (auto destination = Destination::from_environment(tables)) {
     wants_ = destination->wants();
+    wanted_ = true;
     destinations_.push_back(std::move(destination));
   }
   // The program's signals must go to the program's threads.
@@ -91,7 +92,7 @@ void Process::mark_gap(std::int64_t from_ns, std::int64_t to_ns, const char* why
 }
 
 void Process::configure() {
-  unsigned now = 0;
+  unsigned now = own_ledger_ ? unsigned{kMemory} : 0;
   for (const auto& destination : destinations_) now |= destination->wants();
   const bool was_active = (wants_.exchange(now) & kActivity) != 0;
   for (Producer* producer : producers()) producer->configure(now);
@@ -113,8 +114,10 @@ void Process::write(Urgency urgency) {
     records_.clear();
   };
   deliver();
-  for (Producer* producer : producers()) {
-    producer->collect(urgency, records_);
+  // A producer posts to others that were added before it, as CUDA's does to the ledger.
+  const std::vector<Producer*> all = producers();
+  for (auto producer = all.rbegin(); producer != all.rend(); ++producer) {
+    (*producer)->collect(urgency, records_);
     deliver();
   }
   if (urgency == Urgency::routine) return;
@@ -148,13 +151,42 @@ void Process::run() {
   ended_ = true;
 }
 
-void Process::run_and_wait(std::function<void()> job) {
+void Process::run_and_wait(std::function<void()> job, std::int64_t patience_ns) {
   std::unique_lock lock(mutex_);
   const std::future<void> done = jobs_.emplace_back(std::move(job)).get_future();
   lock.unlock();
   wake();
-  while (!ended_ && done.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+  const std::int64_t start = now_ns();
+  while (!ended_ && now_ns() - start < patience_ns &&
+         done.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
   }
+}
+
+std::vector<Record> Process::restatement() {
+  std::vector<Record> records;
+  for (Producer* producer : producers()) producer->restate(records);
+  return records;
+}
+
+void Process::flush_briefly() {
+  run_and_wait([this] { write(Urgency::flush); }, 100 * kMillisecond);
+}
+
+void Process::keep_ledger() {
+  run_and_wait([this] {
+    wanted_ = own_ledger_ = true;
+    configure();
+  });
+}
+
+void Process::write_ledger(const std::filesystem::path& path) {
+  run_and_wait([this, path] {
+    write(Urgency::flush);
+    Part part(tables, path);
+    for (const Record& record : restatement()) part.add(record);
+    part.add_warnings(tables.warnings());
+    part.finish();
+  });
 }
 
 void Process::start_recording() {
@@ -166,6 +198,8 @@ void Process::start_recording() {
     if (*wanted && std::none_of(destinations_.begin(), destinations_.end(), same)) {
       write(Urgency::flush);
       destinations_.push_back(std::move(*wanted));
+      destinations_.back()->add(restatement(), 0);
+      wanted_ = true;
     }
     configure();
   });

@@ -45,6 +45,8 @@ class Producer {
   /// `wants` holds `Want` bits. Called on every round, from the writing thread.
   virtual void configure(unsigned /*wants*/) {}
   virtual void collect(Urgency urgency, std::vector<Record>& records) = 0;
+  /// What a file that begins now must start with. Called just after `collect`.
+  virtual void restate(std::vector<Record>& /*records*/) {}
   /// Whether work that was submitted before this time may still be running.
   [[nodiscard]] virtual bool has_work_from_before(std::int64_t /*time_ns*/) { return false; }
 
@@ -74,6 +76,14 @@ class Process {
 
   void start_recording();
   void wait_for_devices();
+  /// Keeps the ledger from now on, whether or not a recording wants it.
+  void keep_ledger();
+  [[nodiscard]] bool keeps_ledger_for_program() const { return own_ledger_; }
+  void write_ledger(const std::filesystem::path& path);
+  /// Writes what is queued, if the disk takes it within a moment.
+  void flush_briefly();
+  /// False in a program that only inherited the variables that load us.
+  [[nodiscard]] bool is_wanted() const { return wanted_; }
   void stop_recording(const std::filesystem::path& folder);
 
   Tables tables;
@@ -81,12 +91,15 @@ class Process {
  private:
   static void finish_at_end();
   void run();
-  void run_and_wait(std::function<void()> job);
+  void run_and_wait(std::function<void()> job, std::int64_t patience_ns = INT64_MAX);
+  [[nodiscard]] std::vector<Record> restatement();
   void configure();
   void write(Producer::Urgency urgency);
   [[nodiscard]] std::vector<Producer*> producers();
 
   std::atomic<unsigned> wants_ = 0;
+  std::atomic<bool> wanted_ = false;
+  std::atomic<bool> own_ledger_ = false;
   std::atomic<std::uint64_t> dropped_ = 0;
   std::atomic<bool> ending_ = false;
   std::atomic<bool> ended_ = false;

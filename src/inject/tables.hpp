@@ -23,6 +23,7 @@ struct Record {
   std::uint16_t source = 0;
   EventKind kind = EventKind::span;
   bool has_amount = false;
+  bool of_ledger = false;
 };
 
 [[nodiscard]] std::int64_t now_ns();

@@ -42,6 +42,8 @@ Parts::Parts(RecordOptions options)
     fail(ErrorCode::bad_input,
          "keeping the last seconds excludes a delay, a duration and a signal");
   }
+  if (options_.tensor_stacks && !options_.ledger)
+    fail(ErrorCode::bad_input, "the stacks of tensors need the ledger");
   for (const auto& length : {options_.duration, options_.keep_last}) {
     if (length && length->count() <= 0)
       fail(ErrorCode::bad_input, "a window must last more than 0 seconds");
@@ -63,8 +65,12 @@ Variables Parts::variables(const fs::path& library) const {
   using namespace inject;
   Variables all = library.empty() ? Variables() : injection_variables(library);
   all[recording::kRecordFolderVariable] = folder_;
-  all[kWantsVariable] = std::to_string(kActivity | (options_.calls ? unsigned{kCalls} : 0) |
-                                       (options_.stacks ? unsigned{kStacks} : 0));
+  unsigned wants = kActivity;
+  if (options_.calls) wants |= kCalls;
+  if (options_.stacks) wants |= kStacks;
+  if (options_.ledger) wants |= kMemory;
+  if (options_.ledger && (options_.tensor_stacks || options_.stacks)) wants |= kTensorStacks;
+  all[kWantsVariable] = std::to_string(wants);
   all[kKeepLastVariable] = std::to_string(options_.keep_last ? options_.keep_last->count() : 0);
   return all;
 }

@@ -14,6 +14,8 @@ struct RecordOptions {
   std::filesystem::path output;
   bool calls = false;
   bool stacks = false;
+  bool ledger = true;
+  bool tensor_stacks = false;
   std::chrono::milliseconds interval{50};  ///< Between samples.
 
   std::optional<std::chrono::milliseconds> delay;

@@ -5,6 +5,7 @@
 #include <future>
 
 #include "core/text.hpp"
+#include "report/ledgers.hpp"
 #include "report/timeline.hpp"
 #include "system/machine_json.hpp"
 #include "trace/analysis/event_text.hpp"
@@ -14,7 +15,7 @@
 namespace accelscope::embedded {
 std::string_view web_page_html(), web_page_css(), web_common_js(), web_chip_js(), web_machine_js(),
     web_memory_js(), web_catalog_js(), web_lanes_js(), web_paint_js(), web_timeline_js(),
-    web_scopes_js(), web_overview_js(), web_main_js();
+    web_ledger_js(), web_scopes_js(), web_overview_js(), web_main_js();
 }
 
 namespace accelscope::report {
@@ -48,9 +49,9 @@ TraceOverview read_overview(const std::filesystem::path& path, const trace::Prog
   std::vector<std::string> warnings = views::trace_warnings(summary);
   const std::size_t launches = summary.launches.size();
   summary.launches.resize(std::min(launches, kMostLaunches));
-  return {fmt::format(R"({{"file":{},"launches":{},"summary":{},"timeline":{}}})",
+  return {fmt::format(R"({{"file":{},"launches":{},"summary":{},"timeline":{},"ledgers":{}}})",
                       trace::json_string(valid_utf8(path.filename().string())), launches,
-                      views::summary_json(summary), timeline.json),
+                      views::summary_json(summary), timeline.json, ledgers_json(reader)),
           std::move(warnings), timeline.longest_ns};
 }
 
@@ -64,9 +65,9 @@ std::string page(const Machine& machine, const Catalog& catalog, const TraceOver
                fmt::format(R"({{"poll_ms":{},"machine":{},"catalog":{},"trace":{}}})", poll_ms,
                            machine_json(machine), catalog_json(catalog), trace.json));
   html += "</script>\n<script>\n\"use strict\";\n";
-  for (const auto script :
-       {web_common_js, web_chip_js, web_machine_js, web_memory_js, web_catalog_js, web_lanes_js,
-        web_paint_js, web_timeline_js, web_scopes_js, web_overview_js, web_main_js}) {
+  for (const auto script : {web_common_js, web_chip_js, web_machine_js, web_memory_js,
+                            web_catalog_js, web_lanes_js, web_paint_js, web_timeline_js,
+                            web_ledger_js, web_scopes_js, web_overview_js, web_main_js}) {
     html += script();
   }
   return html + "</script>\n</body>\n</html>\n";

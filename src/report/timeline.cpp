@@ -89,6 +89,7 @@ class Collector final : public ScopeVisitor {
         columns_((span_ns_ >> shift_) + 1) {}
 
   bool on_run(const Run& run) override {
+    if (is_of_ledger(info_, run)) return false;
     track_ = &run.track;
     row_ = &row_of(run.track, run.sm);
     if (run.stall_ns > 0) {

@@ -74,6 +74,7 @@ FrameTree::Stack FrameTree::capture() {
   unwinder_.unwind(addresses, places.empty() ? nullptr : &python_->interpreter());
 
   Stack stack;
+  const Module* innermost = nullptr;
   std::unique_lock lock(mutex_);
   for (auto place = places.rbegin(); place != places.rend(); ++place) {
     stack.id = child(stack.id, python_frame(*place));
@@ -83,8 +84,9 @@ FrameTree::Stack FrameTree::capture() {
     const Frame& frame = frames_[index];
     if (frame.hidden) continue;
     stack.id = child(stack.id, index);
-    if (frame.module != nullptr) stack.library = frame.module->name();
+    if (frame.module != nullptr) innermost = frame.module;
   }
+  if (innermost != nullptr) stack.library = innermost->library();
   return stack;
 }
 

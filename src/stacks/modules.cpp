@@ -24,6 +24,15 @@ int add_module(dl_phdr_info* info, std::size_t /*size*/, void* list) {
 
 }  // namespace
 
+std::string_view Module::library() const {
+  constexpr std::string_view kPackages = "-packages/";
+  const std::size_t folder =
+      name().find(".cpython-") != std::string::npos ? path.rfind(kPackages) : std::string::npos;
+  if (folder == std::string::npos) return name();
+  const std::string_view package = std::string_view(path).substr(folder + kPackages.size());
+  return package.substr(0, package.find_first_of("/."));
+}
+
 std::vector<Module> loaded_modules() {
   std::vector<Module> modules;
   dl_iterate_phdr(add_module, &modules);

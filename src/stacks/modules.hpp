@@ -21,6 +21,8 @@ struct Module {
   [[nodiscard]] std::string_view name() const {
     return std::string_view(path).substr(path.rfind('/') + 1);
   }
+  /// Its name, or for a Python extension that of its package, which says more.
+  [[nodiscard]] std::string_view library() const;
 };
 
 [[nodiscard]] std::vector<Module> loaded_modules();

@@ -97,6 +97,7 @@ class Copier {
       return launch->extent.empty() ||
              filter_->touches(shifted(launch->extent.start_ns), shifted(launch->extent.end_ns));
     }
+    if (reader_.info().sources[old.source].kind == SourceKind::ledger) return true;
     filter_->apply(run.track, events_);
     run.events = events_;
     return !events_.empty() || run.dropped != 0;

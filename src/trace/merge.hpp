@@ -28,7 +28,8 @@ struct MergeOptions {
   /// Adds the host and process id to each source's name when there are several inputs.
   bool label_sources = true;
   Progress progress;
-  /// If set, only what happened in these times on the merged clock is kept. Launches stay whole.
+  /// If set, only what happened in these times on the merged clock is kept. Launches stay whole,
+  /// and so do ledgers, in which each figure rests on all that came before.
   std::optional<std::vector<TimeRange>> windows;
   /// A number for each input, or none. Inputs that share one are successive pieces of a recording,
   /// and get the same sources.

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include "core/units.hpp"
+#include "views/ledger.hpp"
 #include "views/table.hpp"
 
 namespace accelscope::views {
 
 std::string diff_text(const trace::Diff& diff, bool color) {
+  if (diff.scopes.empty() && !diff.peaks.empty()) return peaks_text(diff.peaks, color).substr(1);
   Table table({{"SCOPE", Align::left, true},
                {"COUNT", Align::right},
                {"BEFORE", Align::right},
@@ -28,7 +30,7 @@ std::string diff_text(const trace::Diff& diff, bool color) {
   }
   return fmt::format("The {} time of each scope{}\n\n", diff.metric,
                      diff.simulated ? " (simulated)" : "") +
-         table.render(color);
+         table.render(color) + peaks_text(diff.peaks, color);
 }
 
 }  // namespace accelscope::views

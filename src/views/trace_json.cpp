@@ -2,6 +2,7 @@
 
 #include "core/json_limits.hpp"
 #include "trace/analysis/event_text.hpp"
+#include "views/ledger.hpp"
 #include "views/trace_diff.hpp"
 #include "views/trace_summary.hpp"
 
@@ -22,7 +23,64 @@ Json list(const std::vector<Item>& items, const Convert& convert) {
   return array;
 }
 
-Json or_null(const std::optional<double>& number) { return number ? Json(*number) : Json(); }
+template <class Number>
+Json or_null(const std::optional<Number>& number) {
+  return number ? Json(*number) : Json();
+}
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json owner_json(const MemoryOwner& owner) {
+  return {{"library", owner.library},
+          {"kind", owner.kind},
+          {"bytes", owner.bytes},
+          {"count", owner.count}};
+}
+
+Json stack_json(const MemoryStack& stack) {
+  Json json = owner_json(stack);
+  json.update({{"kernel", text_or_null(stack.kernel)}, {"frames", stack.frames}});
+  return json;
+}
+
+Json failure_json(const FailedAllocation& failure) {
+  const auto holder_json = [](const FailedAllocation::Holder& holder) {
+    return Json{{"process", holder.process}, {"bytes", holder.bytes}};
+  };
+  return {{"at_ns", failure.at_ns},
+          {"asked_bytes", or_null(failure.asked_bytes)},
+          {"free_bytes", or_null(failure.free_bytes)},
+          {"library", failure.library},
+          {"frames", failure.frames},
+          {"other_processes", list(failure.other_processes, holder_json)}};
+}
+
+Json device_ledger_json(const DeviceLedger& ledger) {
+  return {{"device", ledger.device},
+          {"pid", ledger.pid},
+          {"at_ns", ledger.at_ns},
+          {"bytes", ledger.bytes},
+          {"unexplained_bytes", or_null(ledger.unexplained_bytes)},
+          {"basis", ledger.basis},
+          {"began_late", ledger.began_late},
+          {"owners", list(ledger.owners, owner_json)},
+          {"stacks", list(ledger.stacks, stack_json)},
+          {"apart", list(ledger.apart, owner_json)},
+          {"failure", ledger.failure ? failure_json(*ledger.failure) : Json()}};
+}
+
+Json peak_json(const PeakChange& peak) {
+  const auto change_json = [](const PeakChange::Owner& owner) {
+    return Json{{"owner", owner.title},
+                {"before_bytes", owner.before_bytes},
+                {"after_bytes", owner.after_bytes}};
+  };
+  return {{"device", peak.device},
+          {"before_bytes", or_null(peak.before_bytes)},
+          {"after_bytes", or_null(peak.after_bytes)},
+          {"regressed", peak.regressed},
+          {"owners", list(peak.owners, change_json)}};
+}
 
 // Printing recurses, and keys are found one by one, so a description beyond reason is left out.
 Json device_json(const std::string& text) {
@@ -61,7 +119,7 @@ Json launch_json(const LaunchStats& launch) {
           {"stalled", launch.stall_ns != 0},
           {"sms", launch.sms},
           {"tail_idle_ns", launch.tail_idle_ns},
-          {"name", launch.name.empty() ? Json() : Json(launch.name)}};
+          {"name", text_or_null(launch.name)}};
 }
 
 Json variant_json(const KernelStats::Variant& variant) {
@@ -136,7 +194,7 @@ std::string summary_json(const Summary& summary) {
             {"unbalanced", summary.unbalanced},
             {"cut", summary.cut},
             {"bytes", info.bytes},
-            {"host", info.origin.host.empty() ? Json() : Json(info.origin.host)},
+            {"host", text_or_null(info.origin.host)},
             {"sources", list(info.sources, source_json)},
             {"kernels", list(summary.kernels, kernel_json)},
             {"copies", list(summary.copies, copy_json)},
@@ -174,7 +232,15 @@ std::string diff_json(const Diff& diff) {
                {"metric", diff.metric},
                {"simulated", diff.simulated},
                {"regressions", diff.regressions},
-               {"scopes", list(diff.scopes, change_json)}});
+               {"scopes", list(diff.scopes, change_json)},
+               {"peaks", list(diff.peaks, peak_json)}});
+}
+
+std::string ledger_json(const std::vector<DeviceLedger>& ledgers,
+                        std::optional<std::int64_t> since_ns) {
+  return dump({{"schema", 1},
+               {"since_ns", or_null(since_ns)},
+               {"devices", list(ledgers, device_ledger_json)}});
 }
 
 }  // namespace accelscope::views

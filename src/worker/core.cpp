@@ -101,13 +101,18 @@ std::vector<Worker::Core::MemberPtr> Worker::Core::open(std::size_t first,
   const Deadline deadline = deadline_of(options.start_timeout);
   std::vector<std::shared_ptr<Member>> members;
   std::vector<Ticket> opened;
+  std::vector<Ticket> ledgers;
   try {
     for (std::size_t id = first; id < first + count; ++id) {
       const std::string& selector = options.devices[id];
       members.push_back(std::make_shared<Member>(Member{
           is_chip ? link_to_thread() : link_to_child(command), int(id), new_owner(), selector}));
+      if (options.memory_ledger) {
+        ledgers.push_back(send(members.back(), ledger_request(), Sender::waits));
+      }
       opened.push_back(send(members.back(), {Kind::open, {id}, selector}, Sender::waits));
     }
+    for (const Ticket& ledger : ledgers) require_success(ledger, deadline);
     for (std::size_t id = 0; id < members.size(); ++id) {
       require_success(opened[id], deadline);
       members[id]->device_id = opened[id].call->reply.name;

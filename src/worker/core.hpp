@@ -27,6 +27,10 @@ class Worker::Core {
   [[nodiscard]] std::vector<MemberPtr> members() const;
   [[nodiscard]] MemberPtr owner_of(const Buffer& buffer) const;
 
+  [[nodiscard]] worker::Message ledger_request() const {
+    return {.kind = worker::Kind::ledger, .name = program_dir_};
+  }
+
   const WorkerOptions options;
 
  private:

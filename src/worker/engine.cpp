@@ -5,6 +5,7 @@
 #include "accelscope/system.hpp"
 #include "core/fail.hpp"
 #include "core/parse.hpp"
+#include "launcher/own_ledger.hpp"
 #include "worker/task.hpp"
 
 namespace accelscope::worker {
@@ -37,6 +38,8 @@ Message Engine::dispatch(const Message& request, const TaskFunction& resident,
     device_.reset();
     return {};
   }
+  // It may come before the device is opened, which is how a ledger starts in time.
+  if (request.kind == Kind::ledger) return {.data = launcher::ledger_snapshot(request.name)};
   if (request.kind == Kind::open && !device_) return open(request);
   if (!device_) fail(ErrorCode::closed, "it has been closed");
 

@@ -30,6 +30,7 @@ enum class Kind : std::uint32_t {
   write,        // id, offset, size; data if it is small
   read,         // id, offset, size -> data if it is small
   copy,         // to id, to offset, from id, from offset, size
+  ledger,       // name is the commands' folder -> data is a snapshot
   task,         // name is "library\0function"; buffers; data -> data
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "launcher/own_ledger.hpp"
 #include "worker/core.hpp"
 #include "worker/staging.hpp"
 
@@ -192,6 +193,11 @@ ByteCount Worker::committed_device_memory(int worker_id, Timeout timeout) const 
 
 AllocatorStats Worker::allocator_stats(int worker_id, Timeout timeout) const {
   return as_stats(ask(core().member(worker_id), {Kind::stats}, timeout));
+}
+
+std::vector<DeviceLedger> Worker::memory_ledger(int worker_id, Timeout timeout) const {
+  return launcher::read_snapshot(
+      as_bytes(ask(core().member(worker_id), core().ledger_request(), timeout)));
 }
 
 ByteCount Worker::trim(int worker_id, Timeout timeout) {

@@ -5,6 +5,7 @@
 
 #include "core/input_file.hpp"
 #include "core/output_file.hpp"
+#include "report/ledgers.hpp"
 #include "report/timeline.hpp"
 #include "stacks/symbols.hpp"
 #include "support/files.hpp"
@@ -12,6 +13,7 @@
 #include "trace/analysis/tail.hpp"
 #include "trace/import/import.hpp"
 #include "trace/merge.hpp"
+#include "views/ledger.hpp"
 #include "views/trace_summary.hpp"
 
 namespace accelscope::fuzz {
@@ -76,6 +78,20 @@ void page(std::string_view input, const Filter& filter) {
   expect_json(report::read_timeline(reader, options).json);
 }
 
+void memory(std::string_view input, const Filter& filter) {
+  Reader reader = Reader::from_buffer(input);
+  MemoryOptions options{.at = filter.launch ? MemoryOptions::Moment::failure
+                                            : MemoryOptions::Moment::peak};
+  if (!filter.names.empty()) options.since_ns = filter.time.from_ns;
+  const std::vector<DeviceLedger> ledgers = explain_memory(reader, options);
+  for (const DeviceLedger& ledger : ledgers) {
+    expect(views::ledger_text(ledger, {}).find('\033') == std::string::npos,
+           "a frame cannot steer the terminal");
+  }
+  expect_json(views::ledger_json(ledgers));
+  expect_json(report::ledgers_json(reader));
+}
+
 void merge(std::string_view input, const Filter& /*filter*/) {
   Reader reader = Reader::from_buffer(input);
   const std::uint64_t events = summarize(reader).events;
@@ -104,6 +120,8 @@ void trace_file(std::string_view input) {
                              export_as<ExportFormat::chrome>,
                              export_as<ExportFormat::csv>,
                              export_as<ExportFormat::xrt>,
+                             export_as<ExportFormat::pprof>,
+                             memory,
                              tail,
                              page,
                              merge};

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import textwrap
+from collections import Counter
 from functools import cached_property
 from pathlib import Path
 
@@ -29,6 +30,15 @@ class Recorded:
 
     def counts(self, table="kernels"):
         return {row["name"]: row["count"] for row in self.summary[table]}
+
+    def memory(self, *options):
+        """The ledger of its only device, with MiB by kind in "kinds"."""
+        text = self.cli("trace", "memory", self.path, "--json", *options).stdout
+        (ledger,) = json.loads(text)["devices"]
+        ledger["kinds"] = Counter()
+        for owner in ledger["owners"]:
+            ledger["kinds"][owner["kind"]] += owner["bytes"] / 2**20
+        return ledger
 
 
 @pytest.fixture

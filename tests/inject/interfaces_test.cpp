@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "drivers/cuda.hpp"
 #include "drivers/cupti.hpp"
 #include "inject/opencl/dispatch.hpp"
 #include "support/prototypes.hpp"
@@ -40,10 +41,18 @@ TEST(Interfaces, Cupti) {
   SAME_FIELD(Call, CUpti_CallbackData, symbolName);
   SAME_FIELD(Call, CUpti_CallbackData, correlationId);
   SAME_VALUE(kPeerCopy, CUPTI_ACTIVITY_KIND_MEMCPY2);
+  SAME_VALUE(kBuffersMadeAhead, CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_PRE_ALLOCATE_VALUE);
   SAME_VALUE(kNotSupported, CUPTI_ERROR_NOT_SUPPORTED);
   SAME_VALUE(kMultipleSubscribers, CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
-  SAME_VALUE(kResourceDomain, CUPTI_CB_DOMAIN_RESOURCE);
-  SAME_VALUE(kContextDestroyStarting, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
+  SAME_VALUE(cuda::kGraphReservedBytes, CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT);
+  SAME_VALUE(cuda::kStackSizeLimit, CU_LIMIT_STACK_SIZE);
+  // The places in memory_calls.cpp that the stand-in driver has no function for.
+  EXPECT_EQ(offsetof(cuCtxCreate_v2_params, dev), 3 * sizeof(int));
+  EXPECT_EQ(offsetof(cuCtxCreate_v3_params, dev), 6 * sizeof(int));
+  EXPECT_EQ(offsetof(cuCtxCreate_v4_params, dev), 5 * sizeof(int));
+  EXPECT_EQ(offsetof(cuMemAllocFromPoolAsync_params, hStream), 3 * sizeof(void*));
+  EXPECT_EQ(offsetof(cuLaunchKernelEx_params, f), sizeof(void*));
+  EXPECT_EQ(offsetof(cuLibraryGetGlobal_params, library), 2 * sizeof(void*));
   EXPECT_GE(kDomains, CUPTI_CB_DOMAIN_SIZE);
   EXPECT_GE(kCallbackIds, CUPTI_DRIVER_TRACE_CBID_SIZE);
 #else
@@ -67,6 +76,7 @@ TEST(Interfaces, OpenClLayer) {
       {kQueuePropertiesArray, CL_QUEUE_PROPERTIES_ARRAY},
       {kContextDevices, CL_CONTEXT_DEVICES},
       {kMemorySize, CL_MEM_SIZE},
+      {kUnderlyingMemory, CL_MEM_ASSOCIATED_MEMOBJECT},
       {kImageElementSize, CL_IMAGE_ELEMENT_SIZE},
       {kKernelName, CL_KERNEL_FUNCTION_NAME},
       {kKernelLocalBytes, CL_KERNEL_LOCAL_MEM_SIZE},

@@ -36,6 +36,11 @@ TEST(Stacks, AFileWithoutSymbolsGivesAnAddressAndItsName) {
   }
 }
 
+TEST(Stacks, APythonExtensionGoesByItsPackage) {
+  EXPECT_EQ(Module{"/v/site-packages/cupy/cuda/memory.cpython-312.so"}.library(), "cupy");
+  EXPECT_EQ(Module{"/v/site-packages/torch/lib/libc10.so"}.library(), "libc10.so");
+}
+
 TEST(Stacks, OnlyMangledNamesAreDemangled) {
   EXPECT_EQ(demangle("_Z4axpyIfEvPT_"), "void axpy<float>(float*)");
   EXPECT_EQ(demangle("f"), "f");

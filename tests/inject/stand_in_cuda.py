@@ -1,10 +1,11 @@
 """The stand-in CUDA driver, as a program uses it."""
 
-from ctypes import CDLL, byref, c_size_t, c_void_p
+from ctypes import CDLL, byref, c_int64, c_size_t, c_void_p
 from functools import cache
 
 driver = CDLL("libcuda.so.1")
 driver.cuInit(0)
+MIB = 1 << 20
 
 
 @cache
@@ -42,3 +43,36 @@ def wait(stream=0):
 @cache
 def user():
     return CDLL("libuser.so")
+
+
+def call(name, *arguments):
+    """Numbers are passed as 64 bits."""
+    return getattr(driver, name)(*(c_int64(a) if isinstance(a, int) else a for a in arguments))
+
+
+def make(name, *arguments):
+    """Returns the call's first parameter, or None if it fails."""
+    made = c_int64()
+    return None if call(name, byref(made), *arguments) else made.value
+
+
+def start():
+    make("cuDevicePrimaryCtxRetain", 0)
+
+
+def allocate(mebibytes):
+    return make("cuMemAlloc_v2", mebibytes * MIB)
+
+
+def free(address):
+    call("cuMemFree_v2", address)
+
+
+def tensor(address, mebibytes):
+    """Reports it as PyTorch's allocator does. A negative size frees it."""
+    pytorch().tensor(c_int64(address), c_int64(mebibytes * MIB))
+
+
+@cache
+def pytorch():
+    return CDLL("libc10_cuda.so")

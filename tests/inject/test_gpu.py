@@ -2,22 +2,15 @@
 
 import collections
 import csv
-import importlib.util
 import json
-import os
 import signal
 import subprocess
 import sys
 from statistics import median
 
-import pytest
+from real_gpu import needs, needs_gpu
 
-pytestmark = pytest.mark.skipif(not os.path.exists("/dev/nvidiactl"), reason="needs an NVIDIA GPU")
-
-
-def needs(module):
-    return pytest.mark.skipif(importlib.util.find_spec(module) is None, reason=f"needs {module}")
-
+pytestmark = needs_gpu
 
 MODEL = """
     import contextlib, torch

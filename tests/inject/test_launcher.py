@@ -116,3 +116,12 @@ def test_the_library_needs_only_libc_and_exports_only_its_entry_points(build_dir
         "clGetLayerInfo",
         "clInitLayer",
     }
+
+
+def test_sensors_are_sampled(record, build_dir, tmp_path, monkeypatch):
+    (tmp_path / "script").write_text("nvml.0.throttle 4\n")
+    monkeypatch.setenv("FAKE_DRIVER", str(tmp_path / "script"))
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(build_dir / "lib/fakes/nvml"))
+    levels = {row["name"]: row["value"] for row in record("time.sleep(0.3)").rows}
+    assert levels["nvidia:0, clock (MHz)"] == "345"
+    assert [level for name, level in levels.items() if "throttled" in name] == ["1", "1"]

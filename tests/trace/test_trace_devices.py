@@ -10,6 +10,8 @@ NAME = "void ns::(anonymous namespace)::axpy<ns::T>(int)"
 WIDE = f"@{NAME};kind=kernel;grid=8x1x1;registers=32;main (a.py:1);step (a.py:9)"
 NARROW = f"@{NAME};kind=kernel;grid=1x1x1"
 COPY = "@copy host to device;kind=copy;direction=host to device"
+ABOUT = "@about this ledger;layer=about;device=gpu;pid=7;basis=a test;reconciled=1"
+HELD = "@allocation;layer=device;library=libx.so;main (a.py:1)"
 
 
 def unedited(trace, slowdown=0):
@@ -22,6 +24,10 @@ def unedited(trace, slowdown=0):
     trace.run(("span", "@not recorded;kind=gap", 600, 150), source=1, stream=1, block=2**32 - 1)
     trace.run(("span", COPY, 900, 100), ("amount", COPY, 900, 4096), source=1, stream=1, block=7)
     trace.scope("tile", 150, 400, launch=5 << 24)
+    changes = [("allocation", ABOUT, 0, 0), ("amount", ABOUT, 0, 1), ("allocation", HELD, 10, 700)]
+    trace.source("ledger", "gpu memory").run(
+        *changes, ("allocation", HELD, 20, -200), ("amount", HELD, 20, 0), source=3, stream=3
+    )
     return trace.close()
 
 
@@ -61,8 +67,33 @@ def test_the_summary_leads_with_kernels(new_trace, summary, cli):
     assert [kernel["name"] for kernel in summary(path, "--block", 8)["kernels"]] == ["other"]
 
 
-def test_a_version_2_file_still_reads(summary):
-    check(summary(Path(__file__).parent / "data" / "version2.ascope"))
+def test_a_version_2_file_still_reads(summary, cli, tmp_path):
+    sample = Path(__file__).parent / "data" / "version2.ascope"
+    check(summary(sample))
+    cli("trace", "merge", sample, "-o", tmp_path / "merged")
+    for path, at, size in (
+        (sample, "peak", 700),
+        (sample, "9ns", 0),
+        (tmp_path / "merged", "end", 500),
+    ):
+        (ledger,) = json.loads(cli("trace", "memory", path, "--at", at, "--json").stdout)["devices"]
+        assert (ledger["pid"], ledger["bytes"], ledger["unexplained_bytes"]) == (7, size, 0)
+        assert [stack["frames"] for stack in ledger["stacks"]] == [["main (a.py:1)"]] * bool(size)
+
+
+def test_a_deep_stack_is_cut_to_what_tells_most(new_trace, cli):
+    installed = [f"f{n} (/v/site-packages/torch/m.py:{n})" for n in range(9)]
+    name = ";".join([HELD, *installed, "linear (libx.so)", "plumbing (libx.so)"])
+    trace = new_trace().source("ledger", "gpu memory").run(("allocation", name, 0, 1), source=1)
+    text = cli("trace", "memory", trace.close(), "--frames", 4).stdout
+    assert [line.strip() for line in text.splitlines()[-6:]] == [
+        "...",
+        "linear (libx.so)",
+        "f8 (torch/m.py:8)",
+        "f7 (torch/m.py:7)",
+        "...",
+        "main (a.py:1)",
+    ]
 
 
 def test_merge_keeps_details_and_keeps_flows_apart(new_trace, summary, cli, tmp_path, perfetto):

@@ -7,6 +7,7 @@
 #include "inject/cuda/buffers.hpp"
 #include "inject/cuda/calls.hpp"
 #include "inject/cuda/find_cupti.hpp"
+#include "inject/cuda/memory.hpp"
 #include "inject/cuda/shared_cupti.hpp"
 
 namespace accelscope::inject {
@@ -19,6 +20,7 @@ constexpr std::int64_t kLateBufferNs = 400'000'000;
 constexpr std::uint32_t kFirstVersionThatDetaches = 24;
 
 // These need callbacks too, beside the `Want` bits.
+constexpr unsigned kFirstLaunches = 1U << 29;
 constexpr unsigned kGraphs = 1U << 30;
 constexpr unsigned kDetaching = 1U << 31;
 
@@ -39,11 +41,17 @@ class Tracer final : public Producer, SharedCupti::Client {
     }
     subscribes_ = result == kSuccess;
     if (subscribes_) SharedCupti::stand_in();
+    // CUPTI would give each context 12 MiB for the records of kernels, which may never be wanted.
+    if (std::size_t none = 0, size = sizeof none; !process_.wants(kActivity)) {
+      cupti_.api().cuptiActivitySetAttribute(kBuffersMadeAhead, &size, &none);
+    }
     list_functions();
     std::uint32_t version = 0;
     cupti_.api().cuptiGetVersion(&version);
     may_detach_ = subscribes_ && version >= kFirstVersionThatDetaches;
+    driver_has_started_ = asked;
     configure(process_.wants());
+    driver_has_started_ = true;
     process_.add(*this);
   }
 
@@ -52,7 +60,18 @@ class Tracer final : public Producer, SharedCupti::Client {
     if (subscribes_) cupti_.subscribe();
     if (refused_) wants = 0;
     if ((wants & kCalls) != 0) activity_.link_to_calls();
-    if (const Result result = cupti_.want_activity((wants & kActivity) != 0)) refuse(result);
+    wants &= ~kMemory;
+    if (subscribes_ && memory_.keep_up(driver_has_started_)) {
+      // Outside the window, a callback on every launch would be most of our cost.
+      const bool launches = (wants & kActivity) != 0 || process_.keeps_ledger_for_program() ||
+                            memory_.expects_launches() ||
+                            ((needs_ & kFirstLaunches) != 0 && !memory_.is_quiet());
+      wants |= kMemory | (launches ? kFirstLaunches : 0);
+    }
+    const auto set_activity = [&] {
+      if (const Result result = cupti_.want_activity((wants & kActivity) != 0)) refuse(result);
+    };
+    (wants & ~needs_ & kActivity) != 0 ? memory_.charge_profiler(set_activity) : set_activity();
     // Once CUPTI has been detached, it no longer sees the nodes of the graphs that there were.
     if (activity_.has_seen_graph()) may_detach_ = false;
     if (may_detach_) wants |= kGraphs;
@@ -60,11 +79,7 @@ class Tracer final : public Producer, SharedCupti::Client {
     if (may_detach_ && cupti_.idles_attached() && !buffers_.any_lent_before(INT64_MAX)) {
       wants |= kDetaching;
     }
-    const unsigned before = needs_.exchange(wants);
-    for (const auto& [domain, id, wanted_by] : functions_) {
-      const bool wanted = (wanted_by & wants) != 0;
-      if (wanted != ((wanted_by & before) != 0)) cupti_.want_callback(domain, id, wanted);
-    }
+    want_callbacks(wants);
   }
 
   void collect(Urgency urgency, std::vector<Record>& records) override {
@@ -75,6 +90,7 @@ class Tracer final : public Producer, SharedCupti::Client {
       if (urgency == Urgency::last) cupti_.flush(kForcedFlush);
       if (!cupti_.guest_has_activity() && (needs_ & kActivity) != 0) count_dropped(nullptr, 0);
     }
+    if (!routine && (needs_ & kMemory) != 0) memory_.reconcile();
     activity_.read_clocks();
     buffers_.read(
         cupti_.api(), routine ? INT64_MIN : now_ns() - kLateBufferNs,
@@ -101,10 +117,21 @@ class Tracer final : public Producer, SharedCupti::Client {
   };
   enum class Role : std::uint8_t { none, makes_graph, waits };
 
+  void want_callbacks(unsigned needs, bool only_add = false) {
+    const std::lock_guard lock(callbacks_mutex_);
+    const unsigned before = only_add ? needs_.fetch_or(needs) : needs_.exchange(needs);
+    if (needs_ == before) return;
+    for (const auto& [domain, id, wanted_by] : functions_) {
+      const bool wanted = (wanted_by & needs_) != 0;
+      if (wanted != ((wanted_by & before) != 0)) cupti_.want_callback(domain, id, wanted);
+    }
+  }
+
   void refuse(Result result) {
     refused_ = true;
     process_.tables.warn(fmt::format(
-        "CUDA kernels are not recorded: CUPTI answered {}; {}", cupti_.describe(result),
+        "CUDA kernels and allocations are not recorded: CUPTI answered {}; {}",
+        cupti_.describe(result),
         result == kMultipleSubscribers ? "another profiler or a debugger has this process"
                                        : cupti_advice(driver_.major_version())));
   }
@@ -118,6 +145,10 @@ class Tracer final : public Producer, SharedCupti::Client {
           continue;
         unsigned wanted_by = calls_.add_function(domain, id, name);
         if (domain == kDriverDomain) {
+          using Effect = MemoryFunction::Effect;
+          const Effect effect = memory_.add_function(id, name);
+          const bool launches = effect == Effect::launches || effect == Effect::launches_graph;
+          if (effect != Effect::none) wanted_by |= launches ? kFirstLaunches : unsigned{kMemory};
           if (mentions(name, {"cuStreamBeginCapture", "cuGraphInstantiate"}))
             roles_[id] = Role::makes_graph;
           if (mentions(name, {"cuCtxSynchronize", "cuStreamSynchronize"})) roles_[id] = Role::waits;
@@ -131,11 +162,17 @@ class Tracer final : public Producer, SharedCupti::Client {
 
   void on_callback(int domain, std::uint32_t id, const void* data) override {
     const auto& call = *static_cast<const Call*>(data);
-    calls_.on_call(domain, id, call);
+    // The ledger's readings are no part of a call's time.
+    const bool enters = call.callbackSite == kEnter;
+    if (!enters) calls_.on_call(domain, id, call);
+    if (domain == kDriverDomain && memory_.on_call(id, call) && (needs_ & kFirstLaunches) == 0) {
+      want_callbacks(kFirstLaunches, true);
+    }
+    if (enters) calls_.on_call(domain, id, call);
     if (domain != kDriverDomain || roles_[id] == Role::none) return;
     if (roles_[id] == Role::makes_graph) {
       may_detach_ = false;
-    } else if (call.callbackSite != kEnter && (needs_ & kDetaching) != 0 && may_detach_ &&
+    } else if (!enters && (needs_ & kDetaching) != 0 && may_detach_ && memory_.is_quiet() &&
                cupti_.detach()) {
       // Detaching waits for the device, so it is done where the program has just waited too.
       process_.wake();
@@ -180,7 +217,10 @@ class Tracer final : public Producer, SharedCupti::Client {
   ActivityBuffers buffers_;
   ActivityReader activity_{process_, devices_};
   CallRecorder calls_{process_, activity_};
+  CudaMemory memory_{driver_, devices_};
   std::vector<Function> functions_;
+  std::mutex callbacks_mutex_;
+  bool driver_has_started_ = false;  // It has not while it calls InitializeInjection.
   std::array<Role, kCallbackIds> roles_{};
   bool subscribes_ = false;
   std::atomic<bool> may_detach_ = false;
@@ -192,14 +232,15 @@ class Tracer final : public Producer, SharedCupti::Client {
 // A forked child cannot use its parent's CUDA, so this happens once for both.
 void attach(bool asked) {
   static std::atomic<bool> attached;
-  if (attached.exchange(true)) return;
   try {
+    if (!Process::get().is_wanted() || attached.exchange(true)) return;
     const LoadedDriver driver;
     if (const auto library = find_cupti(driver.major_version())) {
       return (new Tracer(driver, *library))->attach(asked);
     }
-    Process::get().tables.warn("CUDA kernels are not recorded: CUPTI was not found; " +
-                               cupti_advice(driver.major_version()));
+    Process::get().tables.warn(
+        "CUDA kernels and allocations are not recorded: CUPTI was not found; " +
+        cupti_advice(driver.major_version()));
   } catch (const std::exception&) {
     return;  // No thread or no memory for us. The program goes on.
   }

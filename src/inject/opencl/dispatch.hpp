@@ -73,6 +73,7 @@ constexpr std::uint64_t kOnDevice = 4;
 constexpr unsigned kQueuePropertiesArray = 0x1098;
 constexpr unsigned kContextDevices = 0x1081;
 constexpr unsigned kMemorySize = 0x1102;
+constexpr unsigned kUnderlyingMemory = 0x1107;
 constexpr unsigned kImageElementSize = 0x1111;
 constexpr unsigned kKernelName = 0x1190;
 constexpr unsigned kKernelLocalBytes = 0x11B2;

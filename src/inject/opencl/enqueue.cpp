@@ -107,6 +107,10 @@ void install_enqueue(const char* name, Work (*describer)(Handle, Args...)) {
               return (result = call(kSlot, queue, args..., waits, list, to)) == 0;
             },
             [&] { return describe(queue, args...); });
+        // Most drivers take a buffer's memory only when a command first needs it.
+        if (result == opencl::kAllocationFailure) {
+          note_failure(info<Handle>(slot::clGetCommandQueueInfo, queue, opencl::kQueueContext), {});
+        }
         return result;
       });
 }

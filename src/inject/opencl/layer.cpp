@@ -26,6 +26,7 @@ ACCELSCOPE_ENTRY_POINT Result clInitLayer(unsigned count, void (*const* target)(
   layer = below;
   install_queues();
   install_commands();
+  install_buffers();
   *table = layer.data();
   return opencl::kSuccess;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "inject/opencl/dispatch.hpp"
@@ -9,6 +10,10 @@ namespace accelscope::inject::cl {
 // Each puts its functions into the layer's table.
 void install_queues();
 void install_commands();
+void install_buffers();
+
+/// Tells the ledger that memory ran out.
+void note_failure(Handle context, std::optional<std::uint64_t> asked);
 
 /// Whether a loader has taken the layer.
 [[nodiscard]] bool is_installed();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "accelscope/trace.hpp"
+#include "trace/analysis/memory.hpp"
 
 namespace accelscope::trace {
 
@@ -25,6 +26,7 @@ struct Diff {
   std::size_t compared = 0;         ///< Scopes that both runs have.
   std::size_t regressions = 0;
   bool simulated = false;
+  std::vector<PeakChange> peaks;  ///< From `diff_peaks`.
 };
 
 /// A kernel holds no other, so all its time is its own.

@@ -18,7 +18,8 @@ std::string_view kind_name(EventKind kind) {
 }
 
 std::string_view kind_name(SourceKind kind) {
-  constexpr std::array kNames{"kernel", "host", "memory", "imported", "device", "sensors"};
+  constexpr std::array kNames{"kernel", "host",    "memory", "imported",
+                              "device", "sensors", "ledger"};
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
@@ -27,6 +28,7 @@ std::string value_text(const Event& event) {
     case EventKind::counter:
     case EventKind::gauge:
     case EventKind::signed_value:
+    case EventKind::allocation:
       return std::to_string(static_cast<std::int64_t>(event.value));
     case EventKind::float_value:
       return fmt::format("{}", std::bit_cast<double>(event.value));

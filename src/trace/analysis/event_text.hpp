@@ -23,6 +23,11 @@ namespace accelscope::trace {
   return kind == SourceKind::memory || kind == SourceKind::sensors;
 }
 
+/// Whether `explain_memory` reads this run, and those who look for scopes and marks should not.
+[[nodiscard]] inline bool is_of_ledger(const Info& info, const Run& run) {
+  return info.sources[run.track.source].kind == SourceKind::ledger;
+}
+
 [[nodiscard]] std::string value_text(const Attribute& attribute);
 /// The value of the attribute of this name, or empty. `details` may be null.
 [[nodiscard]] std::string attribute_text(const Details* details, std::string_view name);

@@ -3,6 +3,7 @@
 #include "accelscope/trace.hpp"
 #include "core/fail.hpp"
 #include "trace/analysis/device_work.hpp"
+#include "trace/analysis/event_text.hpp"
 #include "trace/analysis/histogram.hpp"
 #include "trace/analysis/name_rows.hpp"
 #include "trace/analysis/pairer.hpp"
@@ -25,7 +26,7 @@ class Summarizer final : public ScopeVisitor {
 
   [[gnu::always_inline]] bool on_run(const Run& run) override {
     launches_.add(run);
-    if (!selection_.has(run.track)) return false;
+    if (is_of_ledger(info_, run) || !selection_.has(run.track)) return false;
     Extent extent;
     if (selection_.takes_whole_tracks()) {
       summary_.events += run.events.size();

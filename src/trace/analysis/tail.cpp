@@ -61,7 +61,8 @@ struct Whereabouts final : ScopeVisitor {
 
   bool on_run(const Run& run) override {
     const SourceKind kind = info.sources[run.track.source].kind;
-    if (!selection.has(run.track) || is_sampled(kind) || kind == SourceKind::device) return false;
+    if (is_sampled(kind) || kind == SourceKind::device || kind == SourceKind::ledger) return false;
+    if (!selection.has(run.track)) return false;
     if (run.last) {
       tracks.erase(run.track);
       ++finished;

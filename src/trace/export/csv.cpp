@@ -20,6 +20,12 @@ class CsvWriter final : public ScopeVisitor {
 
   bool on_run(const Run& run) override {
     if (!selection_.has(run.track)) return false;
+    if (is_of_ledger(reader_.info(), run)) {
+      for (const Event& event : run.events) {
+        if (event.kind != EventKind::amount) on_mark(run, event);
+      }
+      return false;
+    }
     if (run.dropped != 0) {
       const std::string start = run.events.empty() ? "" : time(run.events.front().time_ns);
       add_row(run.track, run.sm, "dropped", "", start, "", std::to_string(run.dropped));

@@ -1,4 +1,5 @@
 #include "trace/export/canvas.hpp"
+#include "trace/export/pprof.hpp"
 
 namespace accelscope::trace {
 
@@ -19,6 +20,9 @@ Info export_trace(const std::filesystem::path& input, const std::filesystem::pat
       break;
     case ExportFormat::xrt:
       write_xrt_json(reader, options, buffer);
+      break;
+    case ExportFormat::pprof:
+      buffer.text() += pprof_profile(explain_memory(reader));
       break;
   }
   buffer.flush();

@@ -136,9 +136,10 @@ std::uint32_t Layout::gauge_row(const Track& track, std::uint32_t name) {
   return id;
 }
 
-std::uint32_t Layout::counter_row(std::uint32_t source, const std::string& title) {
+std::uint32_t Layout::counter_row(std::uint32_t source, const std::string& title,
+                                  Canvas::RowKind kind) {
   const std::uint32_t parent = group(source);
-  canvas_.add_row(++ids_, parent, title, -1, Canvas::RowKind::counter);
+  canvas_.add_row(++ids_, parent, title, -1, kind);
   return ids_;
 }
 

@@ -26,7 +26,8 @@ class Layout {
   [[nodiscard]] std::uint32_t source_span_row(std::uint32_t source, const std::string& title,
                                               Extent time);
   [[nodiscard]] std::uint32_t gauge_row(const Track& track, std::uint32_t name);
-  [[nodiscard]] std::uint32_t counter_row(std::uint32_t source, const std::string& title);
+  [[nodiscard]] std::uint32_t counter_row(std::uint32_t source, const std::string& title,
+                                          Canvas::RowKind kind = Canvas::RowKind::counter);
   /// For what concerns the whole trace.
   [[nodiscard]] std::uint32_t notice_row();
 

@@ -3,7 +3,9 @@
 #include <array>
 
 #include "core/parse.hpp"
+#include "trace/analysis/books.hpp"
 #include "trace/analysis/event_text.hpp"
+#include "trace/analysis/memory.hpp"
 #include "trace/analysis/pairer.hpp"
 #include "trace/analysis/selection.hpp"
 #include "trace/export/layout.hpp"
@@ -64,7 +66,7 @@ class Painter final : public ScopeVisitor {
   }
 
   bool on_run(const Run& run) override {
-    if (!selection_.has(run.track)) return false;
+    if (is_of_ledger(reader_.info(), run) || !selection_.has(run.track)) return false;
     if (selection_.has_stall(run)) {
       const Extent time{run.stall_at_ns, run.stall_at_ns + run.stall_ns};
       canvas_.draw_slice({layout_.span_row(run.track, "stalls", time), kStall, at(time.start_ns),
@@ -257,6 +259,29 @@ class Painter final : public ScopeVisitor {
   std::map<std::pair<std::uint32_t, std::uint32_t>, RunningSum> counters_;
 };
 
+// A counter for each owner, at the peak and at some thousands of other moments.
+void draw_ledgers(Reader& reader, const TimeRange& time, Layout& layout, Canvas& canvas) {
+  constexpr std::int64_t kMoments = 20'000;
+  const std::int64_t start = reader.info().start_ns;
+  const std::int64_t step = (reader.info().end_ns - start) / kMoments + 1;
+  const auto landmarks = find_landmarks(reader);
+  std::map<std::pair<std::uint32_t, std::size_t>, std::pair<std::uint32_t, std::int64_t>> rows;
+  play_books(
+      reader, {[&](std::uint32_t source, const Book& book, std::int64_t from, std::int64_t until) {
+        const bool due = from == landmarks.at(source).peak_ns || until == INT64_MAX ||
+                         from / step != until / step;
+        if (!due || !time.touches(from, until)) return;
+        const std::vector<Book::Owner> owners = book.owners();
+        for (std::size_t i = 0; i < owners.size(); ++i) {
+          auto& [row, level] = rows[{source, i}];
+          if (std::exchange(level, owners[i].bytes) == owners[i].bytes) continue;
+          if (row == 0)
+            row = layout.counter_row(source, owner_title(owners[i]), Canvas::RowKind::byte_counter);
+          canvas.draw_level(row, std::max({from, time.from_ns, start}) - start, level);
+        }
+      }});
+}
+
 }  // namespace
 
 void draw_timeline(Reader& reader, const ExportOptions& options, Canvas& canvas) {
@@ -279,6 +304,9 @@ void draw_timeline(Reader& reader, const ExportOptions& options, Canvas& canvas)
   Painter painter(reader, selection, launches, layout, canvas);
   visit_scopes(reader, painter, options.progress);
   selection.check_all_found();
+  if (!options.filter.launch && !options.filter.block && options.filter.names.empty()) {
+    draw_ledgers(reader, selection.time(), layout, canvas);
+  }
   painter.finish();
 }
 

@@ -86,7 +86,7 @@ void write_xrt_json(Reader& reader, const ExportOptions& options, OutputBuffer& 
   while (const Batch* batch = reader.next()) {
     const std::uint32_t era = gaps[batch->stream] += batch->after_gap ? 1 : 0;
     for (const Run& run : batch->runs) {
-      if (!selection.has(run.track)) continue;
+      if (is_of_ledger(reader.info(), run) || !selection.has(run.track)) continue;
       Track place = run.track;
       if (reader.info().sources[place.source].kind == SourceKind::device) place.launch = 0;
       auto& [track, track_era] = tracks[place];

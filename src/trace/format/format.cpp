@@ -58,7 +58,7 @@ void put_source(ByteWriter& to, const Source& source, bool with_device) {
 Source get_source(ByteReader& from) {
   Source source;
   const std::uint64_t kind = from.number();
-  const bool known = kind <= static_cast<std::uint64_t>(SourceKind::sensors);
+  const bool known = kind <= static_cast<std::uint64_t>(SourceKind::ledger);
   source.kind = known ? static_cast<SourceKind>(kind) : SourceKind::imported;
   source.simulated = (from.number() & 1) != 0;
   source.sm_count = static_cast<std::uint32_t>(from.number());

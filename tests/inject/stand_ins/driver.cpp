@@ -95,6 +95,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z,
                         void** arguments, void** extra) {
   DRIVER_CALL(cuLaunchKernel, function, x, y, z, block_x, block_y, block_z, shared, stream,
               arguments, extra);
+  call.set_symbol(name_of(function));
+  load_kernel(name_of(function));
   submit({.name = name_of(function), .grid = x, .block = block_x, .shared_bytes = shared}, stream,
          call);
   return CUDA_SUCCESS;

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <string_view>
 
 namespace stand_in {
 
@@ -32,6 +33,12 @@ struct Tool {
   void (*on_call)(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   void (*on_work)(const Work& work);
 };
+
+constexpr std::int64_t kDeviceBytes = std::int64_t{8} << 30;
+
+/// The first launch of "long" takes 6 MiB for its code, and that of "deep" 1000 MiB of local
+/// memory.
+void load_kernel(std::string_view name);
 
 inline std::uint64_t now() {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
