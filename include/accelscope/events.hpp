@@ -20,6 +20,7 @@ enum class EventKind : std::uint8_t {
   float_value = 9,
   address_value = 10,
   launch = 11,  ///< On a host thread. `value` is the `Run::flow` of the kernel that it starts.
+  role = 12,    ///< Its name says what the warp does from here on, such as "producer".
   /// A whole kernel, copy or call. `value` is its length. `Run::flow` ties a call to its work.
   span = 13,
   /// `value` belongs to the event before it: the bytes of a span, or the count of an allocation.

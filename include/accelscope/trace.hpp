@@ -38,6 +38,13 @@ struct Attribute {
 namespace attribute {
 constexpr const char* kKind = "kind";            ///< Of a span: "kernel", "copy" or "gap".
 constexpr const char* kDirection = "direction";  ///< Of a copy: "host to device", "fill".
+// Of a site, which is a place in a kernel's source that records with no edit.
+constexpr const char* kSite = "site";  ///< "loop", a scope; or "wait", a counter of nanoseconds.
+constexpr const char* kFile = "file";
+constexpr const char* kLine = "line";
+constexpr const char* kSourceText = "source";  ///< That line's text, if the file could be read.
+/// Of a kernel that ran as a twin: the sites that it had, such as "loops".
+constexpr const char* kTwin = "twin";
 }  // namespace attribute
 
 /// The track of a device source whose spans are gaps: times in which nothing was recorded.
