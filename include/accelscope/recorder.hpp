@@ -25,20 +25,21 @@ constexpr bool kRecorderEnabled = true;
 class Group;
 
 /// Make one in each thread, once in a launch, and pass it on by reference.
-class Recorder : public detail::Events<Recorder> {
+class Recorder : public recorder_detail::Events<Recorder> {
  public:
   ACCELSCOPE_INLINE explicit Recorder(Timeline timeline) : handle_(timeline.handle) {
     if (!kRecorderEnabled || handle_ == 0) return;
     const protocol::u32 below = warp::lanes_below();
     const protocol::u32 together = warp::active();
-    if (detail::open_track(handle_, log_, (together & below) == 0)) rivals_ = below;
+    if (recorder_detail::open_track(handle_, log_, (together & below) == 0)) rivals_ = below;
     warp::rejoin(together);
   }
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
 
   ACCELSCOPE_INLINE ~Recorder() {
-    if (kRecorderEnabled && log_.index() != protocol::kNoLog) detail::close_track(handle_, log_);
+    if (kRecorderEnabled && log_.index() != protocol::kNoLog)
+      recorder_detail::close_track(handle_, log_);
   }
 
   // These four record just as the plain calls do, and cost the same.
@@ -61,23 +62,24 @@ class Recorder : public detail::Events<Recorder> {
 
  private:
   template <class>
-  friend class detail::Events;
+  friend class recorder_detail::Events;
   template <class>
   friend class accelscope::Scope;
 
   ACCELSCOPE_INLINE Recorder& recorder() { return *this; }
   ACCELSCOPE_INLINE static bool is_silent() { return false; }
 
-  ACCELSCOPE_INLINE detail::Begun emit(detail::Entry entry, bool is_silent) {
+  ACCELSCOPE_INLINE recorder_detail::Begun emit(recorder_detail::Entry entry, bool is_silent) {
     if (!kRecorderEnabled) return {};
     const protocol::u32 together = warp::active();
     const bool mine = (together & rivals_) == 0 && !is_silent;
     const protocol::u32 doubt =
-        entry.hash != 0 ? detail::doubt_about(mine, handle_, entry.hash) : 0;
+        entry.hash != 0 ? recorder_detail::doubt_about(mine, handle_, entry.hash) : 0;
     protocol::u64 now = warp::cycles();
     bool borrows = false;
     if (ACCELSCOPE_UNLIKELY(warp::any(together, mine & log_.needs_room(now, doubt)))) {
-      const detail::Room room = detail::make_room(handle_, log_, {together, mine}, entry);
+      const recorder_detail::Room room =
+          recorder_detail::make_room(handle_, log_, {together, mine}, entry);
       log_ = room.log;
       if (entry.hash != 0) entry.tag = room.tag;
       borrows = warp::any(together, mine && log_.limit == 0);
@@ -88,8 +90,9 @@ class Recorder : public detail::Events<Recorder> {
   }
 
   // If the lane has a log of its own, the end can use the chunk's margin.
-  ACCELSCOPE_INLINE detail::Begun begin_scope(Label label, bool is_silent) {
-    detail::Begun begun = emit(detail::entry_for(protocol::kBegin, label), is_silent);
+  ACCELSCOPE_INLINE recorder_detail::Begun begin_scope(Label label, bool is_silent) {
+    recorder_detail::Begun begun =
+        emit(recorder_detail::entry_for(protocol::kBegin, label), is_silent);
     begun.end.tag += protocol::kEnd << protocol::kKindShift;
     begun.end.hash = 0;
     open_ends_ += begun.end.is_extended ? 2 : 1;
@@ -97,7 +100,7 @@ class Recorder : public detail::Events<Recorder> {
     return begun;
   }
 
-  ACCELSCOPE_INLINE void end_scope(detail::Begun begun) {
+  ACCELSCOPE_INLINE void end_scope(recorder_detail::Begun begun) {
     if (!kRecorderEnabled) return;
     open_ends_ -= begun.end.is_extended ? 2 : 1;
     if (ACCELSCOPE_UNLIKELY(begun.needs_test)) {
@@ -106,21 +109,21 @@ class Recorder : public detail::Events<Recorder> {
       ACCELSCOPE_NO_UNROLL
       for (auto left = warp::ballot(together, begun.mine && log_.is_full()); left != 0;
            left &= left - 1) {
-        const detail::Lead lead{together, (left & -left) == 1U << warp::lane()};
-        log_ = detail::make_room(handle_, log_, lead, begun.end).log;
+        const recorder_detail::Lead lead{together, (left & -left) == 1U << warp::lane()};
+        log_ = recorder_detail::make_room(handle_, log_, lead, begun.end).log;
       }
     }
     log_.append_if(begun.mine, warp::cycles(), begun.end);
   }
 
   protocol::u64 handle_;
-  detail::Log log_;
+  recorder_detail::Log log_;
   protocol::u32 rivals_ = ~0U;   // Lanes that record in this one's place; all, when it is off.
   protocol::u32 open_ends_ = 0;  // A constant at each place in the code, so it takes no register.
 };
 
 /// Records through its Recorder.
-class [[nodiscard]] Group : public detail::Events<Group> {
+class [[nodiscard]] Group : public recorder_detail::Events<Group> {
  public:
   Group(const Group&) = delete;
   Group& operator=(const Group&) = delete;
@@ -128,7 +131,7 @@ class [[nodiscard]] Group : public detail::Events<Group> {
 
  private:
   friend Recorder;
-  friend detail::Events<Group>;
+  friend recorder_detail::Events<Group>;
   friend Scope<Group>;
 
   ACCELSCOPE_INLINE explicit Group(Recorder& recorder, bool is_silent = false)
@@ -163,7 +166,7 @@ ACCELSCOPE_INLINE void Recorder::loop(Index count, Steps... steps) {
   ACCELSCOPE_NO_UNROLL
   for (Index i = 0; i < count; ++i) {
     Group group(*this, i < led);
-    (detail::Turn<Group, Index>{group, i}.run(steps), ...);
+    (recorder_detail::Turn<Group, Index>{group, i}.run(steps), ...);
   }
 }
 

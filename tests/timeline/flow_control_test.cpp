@@ -182,17 +182,17 @@ TEST(LogReader, TakesEachEventOnceInWhateverOrderItsWordsArrive) {
   const auto board = std::make_unique<Board>();
   // The cursor's high half must not change.
   alignas(512) std::array<u64, 64> whole{};
-  detail::Log log{.limit = 1};
+  recorder_detail::Log log{.limit = 1};
   log.move_to(reinterpret_cast<u64>(whole.data()));
   std::vector<u64> expected;
   for (unsigned segment = 0; segment < 3; ++segment) {
-    detail::open_segment(0, log, 0, 0);
+    recorder_detail::open_segment(0, log, 0, 0);
     for (unsigned i = 0; i < 3; ++i) {
       expected.push_back(expected.size() * 20'000);
       log.append_if(true, warp::cycles(),
-                    detail::entry_for(kInstant, static_cast<u32>(expected.back())));
+                    recorder_detail::entry_for(kInstant, static_cast<u32>(expected.back())));
     }
-    detail::close_segment(board.get(), log, kClose);
+    recorder_detail::close_segment(board.get(), log, kClose);
   }
 
   for (unsigned seed = 0; seed < 200; ++seed) {

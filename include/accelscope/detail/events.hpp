@@ -7,7 +7,7 @@
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
 
-namespace detail {
+namespace recorder_detail {
 ACCELSCOPE_INLINE Entry entry_for(Kind kind, Label label) {
   const u32 tag = kind << kKindShift;
   if (label.is_named())
@@ -23,7 +23,7 @@ struct Begun {
   bool mine;
   bool needs_test;
 };
-}  // namespace detail
+}  // namespace recorder_detail
 
 /// Ends when it is destroyed, on the lane that began it, however the warp has diverged since.
 template <class Sink>
@@ -37,10 +37,10 @@ class [[nodiscard]] Scope {
 
  private:
   Sink& sink_;
-  detail::Begun begun_;
+  recorder_detail::Begun begun_;
 };
 
-namespace detail {
+namespace recorder_detail {
 
 #if __cplusplus >= 202002L
 template <u32 Size>
@@ -134,6 +134,6 @@ class Events {
 
 #undef ACCELSCOPE_WITH_LITERAL
 
-}  // namespace detail
+}  // namespace recorder_detail
 }  // namespace ACCELSCOPE_TARGET
 }  // namespace accelscope

@@ -6,7 +6,7 @@
 
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
-namespace detail {
+namespace recorder_detail {
 using namespace protocol;
 
 constexpr u32 kUnchosen = ~0U;
@@ -71,6 +71,6 @@ ACCELSCOPE_INLINE u64 launch_id(u32 replay) {
   return warp::kIsGpu ? warp::grid() << 32 | replay : warp::grid();
 }
 
-}  // namespace detail
+}  // namespace recorder_detail
 }  // namespace ACCELSCOPE_TARGET
 }  // namespace accelscope

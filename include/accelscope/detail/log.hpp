@@ -6,7 +6,7 @@
 
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
-namespace detail {
+namespace recorder_detail {
 
 /// An event without its time.
 struct Entry {
@@ -262,6 +262,6 @@ ACCELSCOPE_SLOW_PATH Room make_room(u64 handle, Log log, Lead lead, Entry entry)
   return {log, entry.tag};
 }
 
-}  // namespace detail
+}  // namespace recorder_detail
 }  // namespace ACCELSCOPE_TARGET
 }  // namespace accelscope

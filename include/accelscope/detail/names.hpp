@@ -34,7 +34,7 @@ class Name : public Label {
   ACCELSCOPE_INLINE Name(protocol::u32 hash, const protocol::u32* text) : Label(hash, text) {}
 };
 
-namespace detail {
+namespace recorder_detail {
 
 template <u32 Size>
 struct NameText {
@@ -107,16 +107,16 @@ ACCELSCOPE_INLINE u32 slot_of(Board* board, u32 hash, const u32* text, Lead lead
   }
 }
 
-}  // namespace detail
+}  // namespace recorder_detail
 }  // namespace ACCELSCOPE_TARGET
 }  // namespace accelscope
 
 #if defined(ACCELSCOPE_DISABLE)
 #define ACCELSCOPE_RETURN_NAME(size, ...) return ::accelscope::Name(0, nullptr)
 #else
-#define ACCELSCOPE_RETURN_NAME(size, ...)                                         \
-  static constexpr ::accelscope::detail::NameText<size> stored_name{__VA_ARGS__}; \
-  constexpr unsigned hash = stored_name.hash;                                     \
+#define ACCELSCOPE_RETURN_NAME(size, ...)                                                  \
+  static constexpr ::accelscope::recorder_detail::NameText<size> stored_name{__VA_ARGS__}; \
+  constexpr unsigned hash = stored_name.hash;                                              \
   return ::accelscope::Name(hash, &stored_name.length)
 #endif
 

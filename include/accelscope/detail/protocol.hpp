@@ -51,8 +51,12 @@ enum Kind : u32 {
   kUnsignedValue,
   kFloatValue,
   kAddressValue,
-  kRole = 12,
+  kCycles,  ///< A counter of cycles, which the host turns into nanoseconds.
+  kRole,
 };
+
+/// In a list of names, a site has this before its line, its file and the text of that line.
+constexpr char kSiteSeparator = 0x1F;
 
 /// A segment is the events of one track between an opening and a closing. It lies in one chunk, and
 /// starts on a multiple of 16 bytes.
@@ -183,6 +187,7 @@ struct Board {
   u32 name_hashes[kNameSlots + 32];
   u64 logs[kNoLog];
   Setback setbacks[kNoLog + 32];
+  u32 cpu_recorders;  ///< How many live. Closing waits for kernels, but not for threads.
 };
 constexpr u64 kBoardAlignment = sizeof(Switch) * kSwitches;
 

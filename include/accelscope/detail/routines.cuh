@@ -65,7 +65,7 @@ extern "C" __global__ void open_track() {
   if (handle != 0) {
     const u32 doubt = doubt_about(true, handle, hash);
     const bool leads = warp::lane() == 0;
-    mine = detail::open_track(handle, log, leads, hash % kNameBuckets, doubt) && leads;
+    mine = recorder_detail::open_track(handle, log, leads, hash % kNameBuckets, doubt) && leads;
     const Lead lead{lanes, mine};
     if (ACCELSCOPE_UNLIKELY(lead.decides(log.limit == 0))) {
       Board* board = board_of(handle);
@@ -110,5 +110,5 @@ extern "C" __global__ void append_value() {
 
 extern "C" __global__ void close_track() {
   Log log = get_log();
-  if (is_mine()) detail::close_track(get_handle(), log);
+  if (is_mine()) recorder_detail::close_track(get_handle(), log);
 }

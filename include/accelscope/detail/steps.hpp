@@ -6,7 +6,7 @@
 
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
-namespace detail {
+namespace recorder_detail {
 
 struct Mark {
   Name name;
@@ -57,25 +57,25 @@ struct Turn {
   }
 };
 
-}  // namespace detail
+}  // namespace recorder_detail
 
 /// A step of a loop: a scope around other steps.
 template <class... Steps>
-ACCELSCOPE_INLINE detail::Scoped<Steps...> scoped(Name name, Steps... steps) {
-  return {name, detail::sequence_of(steps...)};
+ACCELSCOPE_INLINE recorder_detail::Scoped<Steps...> scoped(Name name, Steps... steps) {
+  return {name, recorder_detail::sequence_of(steps...)};
 }
 
 /// A step of a loop: an instant.
-ACCELSCOPE_INLINE detail::Mark marked(Name name) { return {name}; }
+ACCELSCOPE_INLINE recorder_detail::Mark marked(Name name) { return {name}; }
 
 #if __cplusplus >= 202002L
-template <detail::Literal Text, class... Steps>
+template <recorder_detail::Literal Text, class... Steps>
 ACCELSCOPE_INLINE auto scoped(Steps... steps) {
-  return scoped(detail::name_of<Text>(), steps...);
+  return scoped(recorder_detail::name_of<Text>(), steps...);
 }
-template <detail::Literal Text>
+template <recorder_detail::Literal Text>
 ACCELSCOPE_INLINE auto marked() {
-  return marked(detail::name_of<Text>());
+  return marked(recorder_detail::name_of<Text>());
 }
 #endif
 

@@ -6,7 +6,7 @@
 
 namespace accelscope {
 inline namespace ACCELSCOPE_TARGET {
-namespace detail {
+namespace recorder_detail {
 
 /// One lane acts, and the lanes beside it take every turn of its loops. If a wait ran in a divided
 /// warp, ptxas could no longer prove convergence anywhere in the kernel, which slows all of it.
@@ -81,6 +81,6 @@ ACCELSCOPE_INLINE u64 take_chunk(Board* board, u32 source, u32 log) {
   return warp::load(&supply->pool) + u64{chunk} * (warp::load(&board->settings.chunk_mask) + 1);
 }
 
-}  // namespace detail
+}  // namespace recorder_detail
 }  // namespace ACCELSCOPE_TARGET
 }  // namespace accelscope
