@@ -8,7 +8,7 @@
 
 namespace {
 using namespace accelscope;
-using namespace accelscope::detail;
+using namespace accelscope::recorder_detail;
 
 #define ACCELSCOPE_REGISTER(type, name, suffix, constraint)                           \
   ACCELSCOPE_INLINE type get_##name() {                                               \
