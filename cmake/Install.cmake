@@ -8,7 +8,7 @@ add_custom_target(accelscope_installed)
 add_dependencies(accelscope_installed ${installed})
 install(TARGETS ${installed})
 # Programs find it from their own folder, so its place does not follow CMAKE_INSTALL_LIBDIR.
-install(TARGETS accelscope_inject LIBRARY DESTINATION lib/accelscope)
+install(TARGETS accelscope_inject accelscope_twins LIBRARY DESTINATION lib/accelscope)
 # The command describes itself, which it cannot do when built for another machine.
 function(accelscope_install_printed command name folder)
   set(file ${PROJECT_BINARY_DIR}/package/${name})

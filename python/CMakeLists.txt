@@ -41,9 +41,9 @@ add_custom_target(
   DEPENDS accelscope_python)
 
 if(SKBUILD)
-  install(TARGETS accelscope_python accelscope_inject LIBRARY DESTINATION accelscope)
+  install(TARGETS accelscope_python accelscope_inject accelscope_twins LIBRARY DESTINATION accelscope)
   # The commands are outside the package, and look for it under their own prefix.
-  install(TARGETS accelscope_inject LIBRARY DESTINATION ${SKBUILD_DATA_DIR}/lib/accelscope)
+  install(TARGETS accelscope_inject accelscope_twins LIBRARY DESTINATION ${SKBUILD_DATA_DIR}/lib/accelscope)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/include DESTINATION accelscope)
   add_dependencies(accelscope_python ${ACCELSCOPE_COMMANDS})
   install(TARGETS ${ACCELSCOPE_COMMANDS} RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})

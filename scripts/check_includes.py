@@ -22,14 +22,15 @@ USES = {
     "recording": "drivers system trace",
     "stacks": "",
     "inject": "drivers trace recording stacks",
-    "launcher": "system trace recording stacks inject",
+    "twins": "drivers ptx recording stacks inject",
+    "launcher": "system ptx trace recording stacks inject",
     "worker": "drivers system launcher",
     "worker_main": "worker",
     "workloads": "drivers recording trace",
     "views": "catalog system bandwidth trace",
     "report": "catalog system trace views",
     "c_api": "system worker recording views",
-    "cli": "catalog system bandwidth trace recording launcher workloads views report",
+    "cli": "catalog system bandwidth ptx trace recording launcher workloads views report",
     "live": "system views report cli",
 }
 # The folder that a public header belongs to, by the first word of its name. The rest are values.

@@ -160,7 +160,7 @@ ACCELSCOPE_INLINE void Recorder::loop(Index count, Steps... steps) {
   Index led = 0;  // Turns that a lower lane has too.
   if (kRecorderEnabled) {
     const protocol::u32 together = warp::active();
-    const auto lowest = static_cast<Index>(warp::of_lowest(together, count));
+    const auto lowest = static_cast<Index>(warp::of_first(together, together, count));
     if ((together & rivals_) != 0) led = lowest;
   }
   ACCELSCOPE_NO_UNROLL

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ._core import OwnRecording, Session
+from ._loaded_kernels import loaded_triton_kernels
+from .errors import BadInputError
 
 
 class Window:
@@ -51,18 +53,32 @@ def record(
     duration: float | None = None,
     keep_last: float | None = None,
     paused: bool = False,
+    inside: str | bool = False,
+    sites: str | None = None,
+    warm_up: int | None = None,
+    launches: int | None = None,
 ) -> Iterator[Window]:
     """Records this process, and those that it starts, as `accelscope record` does a command.
 
     Times are in seconds. On leaving, it waits for the work that was submitted and writes the trace.
+    `inside` is a pattern of the kernels to look inside, or True for all.
     """
+    if launches is not None and launches < 1:
+        raise BadInputError("launches must be at least 1")
+    if warm_up is not None and warm_up < 0:
+        raise BadInputError("warm_up must be at least 0")
+    pattern = inside if isinstance(inside, str) else "*" if inside else None
     recording = OwnRecording(
-        os.fspath(path), calls, stacks, ledger, tensor_stacks, delay, duration, keep_last, paused
+        os.fspath(path), calls, stacks, ledger, tensor_stacks, delay, duration, keep_last, paused, pattern, sites, warm_up
     )
     owner = os.getpid()
-    with _environment(recording.variables()):
+    chosen = {} if launches is None else {"ACCELSCOPE_RECORD_LAUNCHES": str(launches)}
+    with _environment(recording.variables() | chosen):
         recording.start()
         try:
+            if pattern is not None:
+                for kernel in loaded_triton_kernels():
+                    recording.learn(*kernel)
             yield Window(recording)
         finally:
             if os.getpid() == owner:

@@ -38,6 +38,7 @@ __all__ = [
     "role",
     "scope",
     "value",
+    "value_if",
 ]
 
 MAX_NAME_BYTES = 247
@@ -105,6 +106,25 @@ def _is_off(timeline: Any) -> bool:
     return _plain(timeline) is None
 
 
+def _bits(semantic: Any, kind: int, tensor: Any) -> Any:
+    if kind == EventKind.FLOAT_VALUE:
+        tensor = semantic.bitcast(semantic.cast(tensor, tl.float64), tl.int64)
+    return semantic.cast(tensor, tl.int64)
+
+
+def _kind_of_value(dtype: Any) -> int:
+    if dtype.is_ptr():
+        return EventKind.ADDRESS_VALUE
+    if dtype.is_floating():
+        return EventKind.FLOAT_VALUE
+    return EventKind.SIGNED_VALUE if dtype.is_int_signed() else EventKind.UNSIGNED_VALUE
+
+
+def _with_place(label: Any, generator: Any) -> str:
+    line = generator.begin_line + generator.cur_node.lineno
+    return f"{_plain(label)} ({os.path.basename(generator.file_name)}:{line})"
+
+
 def _event(semantic: Any, timeline: Any, kind: int, name: Any, number: Any = None) -> None:
     if _is_off(timeline):
         return
@@ -112,10 +132,7 @@ def _event(semantic: Any, timeline: Any, kind: int, name: Any, number: Any = Non
     if number is None:
         _paste(semantic, f"{mark};")
         return
-    tensor = _scalar(semantic, number)
-    if kind == EventKind.FLOAT_VALUE:
-        tensor = semantic.bitcast(semantic.cast(tensor, tl.float64), tl.int64)
-    _paste(semantic, f"{mark}, $1;", semantic.cast(tensor, tl.int64))
+    _paste(semantic, f"{mark}, $1;", _bits(semantic, kind, _scalar(semantic, number)))
 
 
 def _handle(semantic: Any, timeline: Any) -> Any:
@@ -259,13 +276,30 @@ def value(
     """Records an integer, float or pointer, with its source line."""
     if _is_off(timeline):
         return
-    dtype = _scalar(_semantic, number).dtype
-    if dtype.is_ptr():
-        kind = EventKind.ADDRESS_VALUE
-    elif dtype.is_floating():
-        kind = EventKind.FLOAT_VALUE
-    else:
-        kind = EventKind.SIGNED_VALUE if dtype.is_int_signed() else EventKind.UNSIGNED_VALUE
-    line = _generator.begin_line + _generator.cur_node.lineno
-    name = f"{_plain(label)} ({os.path.basename(_generator.file_name)}:{line})"
-    _event(_semantic, timeline, kind, name, number)
+    kind = _kind_of_value(_scalar(_semantic, number).dtype)
+    _event(_semantic, timeline, kind, _with_place(label, _generator), number)
+
+
+@_builtin
+def value_if(
+    timeline: Any,
+    label: Any,
+    tensor: Any,
+    condition: Any,
+    *,
+    _semantic: Any = None,
+    _generator: Any = None,
+) -> None:
+    """Records one element for which `condition` holds, in each warp that has any.
+
+    With it come the mask of the lanes that hold such elements, and the count of those elements.
+    """
+    if _is_off(timeline):
+        return
+    tensor = _semantic.to_tensor(tensor)
+    kind = _kind_of_value(tensor.dtype)
+    holds = _semantic.cast(_semantic.cast(_semantic.to_tensor(condition), tl.int1), tl.int64)
+    _paste(_semantic, "accelscope.gather $1, $2;", _bits(_semantic, kind, tensor), holds)
+    name = _with_place(label, _generator)
+    names = ", ".join(_name(prefix + name) for prefix in ("", "lanes of ", "count of "))
+    _paste(_semantic, f"accelscope.gathered {int(kind)}, {names};")

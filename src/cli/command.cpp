@@ -91,6 +91,16 @@ Command& Command::flag(const std::string& names, bool& target, const std::string
   return *this;
 }
 
+Command& Command::flag_or_option(const std::string& names, std::optional<std::string>& target,
+                                 const std::string& plain, const std::string& value_name,
+                                 const std::string& help) {
+  const auto take = [&target, plain](const std::string& text) {
+    target = text.empty() ? plain : text;
+  };
+  app_->add_option_function<std::string>(names, take, help)->expected(0, 1)->type_name(value_name);
+  return *this;
+}
+
 template <class T>
 Command& Command::option(const std::string& names, T& target, const std::string& value_name,
                          const std::string& help, Need need) {

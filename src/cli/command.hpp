@@ -47,6 +47,11 @@ class Command {
   Command& option(const std::string& names, T& target, const std::string& value_name,
                   const std::string& help, Need need = Need::optional);
 
+  /// An option whose value may be left out, and is then `plain`.
+  Command& flag_or_option(const std::string& names, std::optional<std::string>& target,
+                          const std::string& plain, const std::string& value_name,
+                          const std::string& help);
+
   /// Adds a line under "Examples" in --help.
   Command& example(const std::string& command_line);
 

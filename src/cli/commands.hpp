@@ -18,6 +18,7 @@ void add_bench(Command& root);
 void add_demo(Command& root);
 void add_selftest(Command& root);
 void add_record(Command& root);
+void add_instrument(Command& root);
 
 // Traces.
 void add_trace(Command& root);

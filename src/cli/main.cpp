@@ -22,6 +22,7 @@ void add_commands(Command& root) {
   add_demo(root);
   add_selftest(root);
   add_record(root);
+  add_instrument(root);
 
   // Traces.
   add_trace(root);

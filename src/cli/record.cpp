@@ -35,6 +35,9 @@ struct Options {
   std::optional<double> delay, duration, keep_last;
   Text signal;
 
+  Text inside, sites;
+  std::optional<std::uint64_t> warm_up;
+
   bool flush_each_event = false;
   bool bursts = false;
   std::optional<std::uint64_t> launches, every;
@@ -162,7 +165,10 @@ int run(const Options& options) {
                    .delay = length("--delay", options.delay),
                    .duration = length("--duration", options.duration),
                    .keep_last = length("--keep-last", options.keep_last),
-                   .starts_paused = options.signal.has_value()},
+                   .starts_paused = options.signal.has_value(),
+                   .inside = options.inside,
+                   .sites = options.sites,
+                   .warm_up = options.warm_up},
        .variables = scope_variables(options),
        .window_signal = signal_named(options.signal)});
 
@@ -200,16 +206,23 @@ void add_record(Command& root) {
               "Start closed; this signal to accelscope opens or closes the window")
       .option("--keep-last", options->keep_last, "SECONDS", "Keep only this much before the end")
       .option("--interval", options->interval_ms, "MS", "Between memory samples: 50 by default")
-      .option("--launches", options->launches, "N", "Scopes in kernels: only N launches of each")
-      .option("--every", options->every, "N", "Scopes in kernels: only every Nth launch")
-      .option("--warps", options->warps, "MASK", "Scopes in kernels: only these warps of a block")
-      .option("--blocks", options->blocks, "FIRST:COUNT:STRIDE",
-              "Scopes in kernels: only these blocks")
-      .option("--pool", options->pool, "BYTES", "Scopes in kernels: device memory for their events")
+      .flag_or_option("--inside", options->inside, "*", "GLOB",
+                      "Look inside the kernels that match, or inside all")
+      .option("--sites", options->sites, "KINDS",
+              "With --inside: blocks, loops (the default), waits or loops,waits")
+      .option("--warm-up", options->warm_up, "N",
+              "With --inside: first leave N launches of each kernel alone; 1 by default")
+      .option("--launches", options->launches, "N",
+              "In kernels: only N launches of each; 3 with --inside")
+      .option("--every", options->every, "N", "In kernels: only every Nth launch")
+      .option("--warps", options->warps, "MASK", "In kernels: only these warps of a block")
+      .option("--blocks", options->blocks, "FIRST:COUNT:STRIDE", "In kernels: only these blocks")
+      .option("--pool", options->pool, "BYTES", "In kernels: device memory for their events")
       .flag("--flush-each-event", options->flush_each_event, "For finding hangs and faults")
-      .flag("--bursts", options->bursts, "For kernels that emit faster than the link carries")
+      .flag("--bursts", options->bursts, "Has no effect: the pool takes any burst")
       .option("command", options->command, "COMMAND", "After --", Need::required)
       .example("accelscope record -- python train.py")
+      .example("accelscope record --inside='*attn*' --sites waits -- python train.py")
       .example("accelscope record -o run.ascope --calls --delay 30 --duration 5 -- python train.py")
       .run([options] { return run(*options); });
 }

@@ -85,6 +85,8 @@ using Clock = std::uint64_t (*)();
   X(cuptiGetVersion, std::uint32_t*)                                         \
   X(cuptiGetResultString, Result, const char**)                              \
   X(cuptiGetCallbackName, int, std::uint32_t, const char**)                  \
+  X(cuptiGetContextId, Context, std::uint32_t*)                              \
+  X(cuptiGetStreamIdEx, Context, void*, std::uint8_t, std::uint32_t*)        \
   X(cuptiSubscribe, Subscriber*, Callback, void*)                            \
   X(cuptiEnableCallback, std::uint32_t, Subscriber, int, std::uint32_t)      \
   X(cuptiEnableDomain, std::uint32_t, Subscriber, int)                       \

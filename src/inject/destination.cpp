@@ -41,8 +41,9 @@ std::unique_ptr<Part> Destination::new_part(const char* what) const {
 
 unsigned Destination::wants() const {
   if (access(folder_.c_str(), W_OK) != 0) return 0;
-  return access((folder_ / kPausedFile).c_str(), F_OK) == 0 ? wants_ & (kMemory | kTensorStacks)
-                                                            : wants_;
+  return access((folder_ / kPausedFile).c_str(), F_OK) == 0
+             ? wants_ & (kMemory | kTensorStacks | kTwins)
+             : wants_;
 }
 
 void Destination::add(std::span<const Record> records, std::uint64_t dropped) {

@@ -1,6 +1,7 @@
 // What a program that records itself calls. The drivers' entry points are with their producers.
 
 #include "inject/cuda/tracer.hpp"
+#include "inject/cuda/twins.hpp"
 #include "inject/opencl/layer.hpp"
 #include "inject/process.hpp"
 
@@ -31,7 +32,13 @@ ACCELSCOPE_ENTRY_POINT void accelscope_inject_wait() { Process::get().wait_for_d
 
 ACCELSCOPE_ENTRY_POINT void accelscope_inject_stop(const char* folder) {
   warn_if_opencl_was_missed();
+  stop_twins(folder);
   Process::get().stop_recording(folder);
+}
+
+ACCELSCOPE_ENTRY_POINT void accelscope_inject_learn(const void* function, const char* name,
+                                                    const void* image) {
+  teach_twins(function, name, image);
 }
 
 ACCELSCOPE_ENTRY_POINT void accelscope_inject_ledger(const char* path) {

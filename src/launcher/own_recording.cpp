@@ -39,6 +39,11 @@ void OwnRecording::start() {
   });
 }
 
+void OwnRecording::learn(const void* function, const char* name, const void* image) const {
+  reinterpret_cast<void (*)(const void*, const char*, const void*)>(
+      injected_function(library_, inject::kLearnFunction))(function, name, image);
+}
+
 void OwnRecording::set_open(bool open) {
   if (!open) call(inject::kWaitFunction);
   const std::lock_guard lock(mutex_);

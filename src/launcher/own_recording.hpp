@@ -19,6 +19,8 @@ class OwnRecording {
 
   [[nodiscard]] Variables variables() const { return parts_.variables(library_); }
   void start();
+  /// Tells of a kernel that was loaded before `start`.
+  void learn(const void* function, const char* name, const void* image) const;
   /// Opens the window, or closes it once the work that has been submitted is done.
   void set_open(bool open);
   /// Waits for the work that has been submitted, and writes the trace. Returns the warnings.

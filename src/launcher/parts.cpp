@@ -9,6 +9,7 @@
 #include "core/fail.hpp"
 #include "core/output_file.hpp"
 #include "inject/interface.hpp"
+#include "ptx/sites.hpp"
 #include "recording/ambient.hpp"
 #include "recording/producers/host/host_events.hpp"
 #include "trace/merge.hpp"
@@ -42,6 +43,11 @@ Parts::Parts(RecordOptions options)
     fail(ErrorCode::bad_input,
          "keeping the last seconds excludes a delay, a duration and a signal");
   }
+  if (!options_.inside && (options_.sites || options_.warm_up))
+    fail(ErrorCode::bad_input, "sites and a warm-up are for looking inside kernels; add `inside`");
+  if (options_.inside && options_.inside->empty())
+    fail(ErrorCode::bad_input, "inside: an empty pattern matches no kernel; \"*\" matches all");
+  if (options_.sites) std::ignore = ptx::SiteKinds::parse(*options_.sites);
   if (options_.tensor_stacks && !options_.ledger)
     fail(ErrorCode::bad_input, "the stacks of tensors need the ledger");
   for (const auto& length : {options_.duration, options_.keep_last}) {
@@ -70,6 +76,12 @@ Variables Parts::variables(const fs::path& library) const {
   if (options_.stacks) wants |= kStacks;
   if (options_.ledger) wants |= kMemory;
   if (options_.ledger && (options_.tensor_stacks || options_.stacks)) wants |= kTensorStacks;
+  if (options_.inside) {
+    wants |= kTwins;
+    all[kInsideVariable] = *options_.inside;
+    all[kSitesVariable] = options_.sites.value_or("");
+    all[kWarmUpVariable] = options_.warm_up ? std::to_string(*options_.warm_up) : "";
+  }
   all[kWantsVariable] = std::to_string(wants);
   all[kKeepLastVariable] = std::to_string(options_.keep_last ? options_.keep_last->count() : 0);
   return all;

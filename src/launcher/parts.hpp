@@ -22,6 +22,10 @@ struct RecordOptions {
   std::optional<std::chrono::milliseconds> duration;
   std::optional<std::chrono::milliseconds> keep_last;
   bool starts_paused = false;
+
+  std::optional<std::string> inside;  ///< A pattern of the kernels that get twins.
+  std::optional<std::string> sites;
+  std::optional<std::uint64_t> warm_up;
 };
 
 struct Joined {

@@ -22,6 +22,8 @@ class Edits {
     replace(part.substr(part.size()), std::move(text));
   }
 
+  void take(Edits other) { std::ranges::move(other.edits_, std::back_inserter(edits_)); }
+
   [[nodiscard]] std::string applied_to(std::string_view whole) {
     std::ranges::stable_sort(
         edits_, {}, [](const Edit& edit) { return std::pair(edit.old.data(), edit.old.size()); });

@@ -9,6 +9,39 @@ namespace accelscope::ptx {
 namespace {
 using namespace protocol;
 
+constexpr const char* kGatherState = R"(
+.reg .b64 accelscope_first, accelscope_mask, accelscope_total;
+.reg .b32 accelscope_found;
+mov.b64 accelscope_first, 0;
+mov.b32 accelscope_found, 0;
+)";
+
+constexpr const char* kGather = R"({{ .reg .pred holds, is_first;
+setp.ne.u64 holds, {1}, 0;
+setp.eq.and.u32 is_first, accelscope_found, 0, holds;
+@is_first mov.b64 accelscope_first, {0};
+@holds add.u32 accelscope_found, accelscope_found, 1; }})";
+
+constexpr const char* kCombineGathered = R"({{ .reg .pred holds; .reg .b32 mask, lane, low, high;
+setp.ne.u32 holds, accelscope_found, 0;
+vote.sync.ballot.b32 mask, holds, -1;
+setp.eq.u32 holds, mask, 0;
+@holds bra.uni accelscope_none_{};
+cvt.u64.u32 accelscope_mask, mask;
+brev.b32 lane, mask;
+clz.b32 lane, lane;
+mov.b64 {{low, high}}, accelscope_first;
+shfl.sync.idx.b32 low, low, lane, 31, -1;
+shfl.sync.idx.b32 high, high, lane, 31, -1;
+mov.b64 accelscope_first, {{low, high}};
+shfl.sync.bfly.b32 low, accelscope_found, 16, 31, -1; add.u32 high, accelscope_found, low;
+shfl.sync.bfly.b32 low, high, 8, 31, -1; add.u32 high, high, low;
+shfl.sync.bfly.b32 low, high, 4, 31, -1; add.u32 high, high, low;
+shfl.sync.bfly.b32 low, high, 2, 31, -1; add.u32 high, high, low;
+shfl.sync.bfly.b32 low, high, 1, 31, -1; add.u32 high, high, low;
+cvt.u64.u32 accelscope_total, high; }}
+)";
+
 bool is_mark(const Statement& statement) { return statement.is("accelscope"); }
 
 [[noreturn]] void refuse(const Statement& mark) {
@@ -47,7 +80,7 @@ const Statement* parameter_behind(const Function& kernel, std::string_view value
 class Expander {
  public:
   Expander(const Function& kernel, const Routines& routines, Edits& edits)
-      : kernel_(kernel), routines_(routines), weaver_(kernel, routines, false), edits_(edits) {}
+      : kernel_(kernel), weaver_(kernel, routines, false), edits_(edits) {}
 
   void run() {
     std::vector<const Statement*> records;
@@ -66,7 +99,7 @@ class Expander {
     for (const Statement& mark : kernel_.body) {
       if (is_mark(mark) && !mark.is("accelscope.record")) edits_.replace(mark.text, expand(mark));
     }
-    std::string entry;
+    std::string entry = gathers_ ? kGatherState : "";
     for (const u32 series : series_)
       entry += fmt::format(".reg .pred accelscope_lap{0};\nsetp.ne.u32 accelscope_lap{0}, 0, 0;\n",
                            series);
@@ -77,6 +110,10 @@ class Expander {
   std::string expand(const Statement& mark) {
     const std::vector<std::string_view> operands = mark.operands();
     if (operands.size() < 2) refuse(mark);
+    if (mark.is("accelscope.gather")) {
+      gathers_ = true;
+      return fmt::format(kGather, operands[0], operands[1]);
+    }
     const u32 number = number_in(mark, operands[0], 10);
     const std::string name = name_in(mark, operands[1]);
     if (mark.is("accelscope.event")) {
@@ -84,16 +121,33 @@ class Expander {
       const std::string stamp = weaver_.stamp(number != kEnd || tests_ends_);
       return stamp + weaver_.append(Kind{number}, name, operands.size() > 2 ? operands[2] : "");
     }
+    if (mark.is("accelscope.gathered")) {
+      if (number > kRole || operands.size() != 4) refuse(mark);
+      return report_gathered(Kind{number}, name, name_in(mark, operands[2]),
+                             name_in(mark, operands[3]));
+    }
     const bool goes_on = mark.is("accelscope.lap");
     if (!goes_on && !mark.is("accelscope.end_laps")) refuse(mark);
     series_.insert(number);
     std::string text = weaver_.stamp(goes_on || tests_ends_);
-    text += fmt::format(
-        "{{ .reg .pred accelscope_was; mov.pred accelscope_was, accelscope_mine;\n"
-        "and.pred accelscope_mine, accelscope_mine, accelscope_lap{0};\n{1}"
-        "mov.pred accelscope_mine, accelscope_was; }}\nsetp.ne.u32 accelscope_lap{0}, {2}, 0;\n{3}",
-        number, weaver_.append(kEnd, name), goes_on ? 1 : 0, routines_["test_room"]);
+    text += weaver_.append_if(fmt::format("accelscope_lap{}", number), kEnd, name);
+    text += fmt::format("setp.ne.u32 accelscope_lap{}, {}, 0;\n", number, goes_on ? 1 : 0);
     return goes_on ? text + weaver_.append(kBegin, name) : text;
+  }
+
+  std::string report_gathered(Kind kind, const std::string& name, const std::string& mask_name,
+                              const std::string& count_name) {
+    gathers_ = true;
+    const u32 number = reports_++;
+    std::string text = fmt::format(kCombineGathered, number);
+    const auto record = [&](Kind what, const std::string& called, const char* value) {
+      text += weaver_.stamp(true);
+      text += weaver_.append(what, called, value);
+    };
+    record(kind, name, "accelscope_first");
+    record(kAddressValue, mask_name, "accelscope_mask");
+    record(kCounter, count_name, "accelscope_total");
+    return text + fmt::format("accelscope_none_{}:\nmov.b32 accelscope_found, 0;\n", number);
   }
 
   // A handle that is a parameter is there from the kernel's first instruction, which the warps of
@@ -140,11 +194,12 @@ class Expander {
   }
 
   const Function& kernel_;
-  const Routines& routines_;
   Weaver weaver_;
   Edits& edits_;
   std::set<u32> series_;
   bool tests_ends_ = false;
+  bool gathers_ = false;
+  u32 reports_ = 0;
 };
 
 }  // namespace

@@ -14,6 +14,8 @@ namespace accelscope::ptx {
 ///   accelscope.event KIND, NAME[, VALUE];
 ///   accelscope.lap SERIES, NAME;         ends the series' open scope, if any, and begins one
 ///   accelscope.end_laps SERIES, NAME;
+///   accelscope.gather VALUE, CONDITION;  counts a lane's value if CONDITION is not 0
+///   accelscope.gathered KIND, NAME, MASK_NAME, COUNT_NAME;    records the first, and starts anew
 [[nodiscard]] std::string expand_marks(std::string_view ptx, const Routines& routines);
 
 }  // namespace accelscope::ptx

@@ -227,6 +227,23 @@ bool Statement::is(std::string_view opcode) const {
          (name.size() == opcode.size() || name[opcode.size()] == '.');
 }
 
+bool Statement::is_any(std::initializer_list<std::string_view> opcodes) const {
+  return std::ranges::any_of(opcodes, [this](std::string_view opcode) { return is(opcode); });
+}
+
+std::vector<std::string_view> names_in(std::string_view text) {
+  std::vector<std::string_view> names;
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t start = at++;
+    if (text.substr(start, 2) == "//") at = std::min(text.find('\n', at), text.size());
+    if (!is_in_name(text[start])) continue;
+    while (at < text.size() && is_in_name(text[at]) && text[at] != '.') ++at;
+    if (text[start] != '.' && std::isdigit(static_cast<unsigned char>(text[start])) == 0)
+      names.push_back(text.substr(start, at - start));
+  }
+  return names;
+}
+
 std::vector<std::string_view> Statement::operands() const {
   std::vector<std::string_view> all;
   int open = 0;

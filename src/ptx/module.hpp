@@ -24,9 +24,13 @@ struct Statement {
 
   /// Whether the opcode is this one, with any further suffixes.
   [[nodiscard]] bool is(std::string_view opcode) const;
+  [[nodiscard]] bool is_any(std::initializer_list<std::string_view> opcodes) const;
   /// Split at the commas that are in no brackets.
   [[nodiscard]] std::vector<std::string_view> operands() const;
 };
+
+/// The registers, labels and symbols in some operands or a declaration.
+[[nodiscard]] std::vector<std::string_view> names_in(std::string_view text);
 
 struct Function {
   std::string_view name;

@@ -103,6 +103,15 @@ std::string Weaver::append(Kind kind, std::string_view name, std::string_view va
                      routines_["test_room"]);
 }
 
+std::string Weaver::append_if(std::string_view predicate, Kind kind, std::string_view name,
+                              std::string_view value) {
+  return fmt::format(
+      "{{ .reg .pred accelscope_was; mov.pred accelscope_was, accelscope_mine;\n"
+      "and.pred accelscope_mine, accelscope_mine, {};\n{}"
+      "mov.pred accelscope_mine, accelscope_was; }}\n{}",
+      predicate, append(kind, name, value), routines_["test_room"]);
+}
+
 std::string Weaver::open() const {
   return fmt::format("{}mov.b32 accelscope_tag, {};\ncvta.global.u64 accelscope_value, {};\n{}",
                      lanes(), hash_of(list_), list_symbol(), routines_["open_track"]);

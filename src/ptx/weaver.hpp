@@ -33,6 +33,9 @@ class Weaver {
   /// `value` is a 64-bit operand, or empty.
   [[nodiscard]] std::string append(protocol::Kind kind, std::string_view name,
                                    std::string_view value = {});
+  /// The same, where a predicate holds.
+  [[nodiscard]] std::string append_if(std::string_view predicate, protocol::Kind kind,
+                                      std::string_view name, std::string_view value = {});
   /// Opens the track, with the handle that is in `accelscope_handle`. Call it after all appends.
   [[nodiscard]] std::string open() const;
 

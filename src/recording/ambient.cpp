@@ -51,20 +51,10 @@ void take_from_environment(const char* suffix, Number& option) {
 }
 
 std::unique_ptr<Session> open(const std::filesystem::path& folder, const std::string& device) {
-  const char* mode = std::getenv(recording::kRecordModeVariable);
   try {
-    // The time is in the name, since exec keeps the process id.
-    SessionOptions options{
-        .device = device,
-        .path = folder / fmt::format("{}-{}.ascope", getpid(), recording::host_time_ns()),
-        .flush_each_event = mode != nullptr && std::string_view(mode) == "flush-each-event"};
-    take_from_environment("LAUNCHES", options.launch_count);
-    take_from_environment("EVERY", options.launch_stride);
-    take_from_environment("WARP_MASK", options.warp_mask);
-    take_from_environment("FIRST_BLOCK", options.first_block);
-    take_from_environment("BLOCK_COUNT", options.block_count);
-    take_from_environment("BLOCK_STRIDE", options.block_stride);
-    take_from_environment("POOL_BYTES", options.pool_bytes);
+    SessionOptions options = recording::ambient_options();
+    options.device = device;
+    options.path = recording::new_part_in(folder);
     auto session = std::make_unique<Session>(options);
     // Registered after CUDA's own handler, so it runs before it.
     std::atexit(close_all);
@@ -76,6 +66,25 @@ std::unique_ptr<Session> open(const std::filesystem::path& folder, const std::st
 }
 
 }  // namespace
+
+SessionOptions recording::ambient_options() {
+  const char* mode = std::getenv(kRecordModeVariable);
+  SessionOptions options{.flush_each_event =
+                             mode != nullptr && std::string_view(mode) == "flush-each-event"};
+  take_from_environment("LAUNCHES", options.launch_count);
+  take_from_environment("EVERY", options.launch_stride);
+  take_from_environment("WARP_MASK", options.warp_mask);
+  take_from_environment("FIRST_BLOCK", options.first_block);
+  take_from_environment("BLOCK_COUNT", options.block_count);
+  take_from_environment("BLOCK_STRIDE", options.block_stride);
+  take_from_environment("POOL_BYTES", options.pool_bytes);
+  return options;
+}
+
+// The time is in the name, since exec keeps the process id.
+std::filesystem::path recording::new_part_in(const std::filesystem::path& folder) {
+  return folder / fmt::format("{}-{}.ascope", getpid(), host_time_ns());
+}
 
 void recording::close_ambient_sessions(const std::filesystem::path& folder) {
   const std::lock_guard lock(registry().mutex);

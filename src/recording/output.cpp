@@ -59,7 +59,7 @@ void Output::save(const std::filesystem::path& path) {
     for (Event& event : events) {
       if ((event.name & kNumericId) != 0) continue;
       const auto [entry, added] = indices.try_emplace(event.name);
-      if (added) entry->second = writer.intern(name(event.name));
+      if (added) entry->second = copy_name(event.name, writer);
       event.name = entry->second;
     }
     for (; sources_added <= run.track.source; ++sources_added) {
@@ -111,6 +111,21 @@ std::uint32_t Output::intern(std::string_view name) {
     names_.emplace(entry->second, name);
   }
   return entry->second;
+}
+
+std::uint32_t Output::intern(std::string_view name, const trace::Details& details) {
+  const std::lock_guard lock(mutex_);
+  const std::uint32_t index = writer_ ? writer_->intern(name, details) : names_.size();
+  names_.emplace(index, name);
+  details_.emplace(index, details);
+  return index;
+}
+
+std::uint32_t Output::copy_name(std::uint32_t index, trace::Writer& writer) const {
+  const std::string text = name(index);
+  const std::lock_guard lock(mutex_);
+  const auto found = details_.find(index);
+  return found == details_.end() ? writer.intern(text) : writer.intern(text, found->second);
 }
 
 std::string Output::name(std::uint32_t name) const {

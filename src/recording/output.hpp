@@ -41,6 +41,8 @@ class Output {
   void mark_incomplete(std::string_view reason);
 
   std::uint32_t intern(std::string_view name);
+  /// Each call gives a new name, unless the file has that text with those details.
+  std::uint32_t intern(std::string_view name, const trace::Details& details);
   [[nodiscard]] std::string name(std::uint32_t name) const;
 
   /// A handle has room for the low 16 bits of a flow id, which are never all zero.
@@ -55,12 +57,15 @@ class Output {
   [[nodiscard]] SessionStats with_file(SessionStats received) const;
 
  private:
+  std::uint32_t copy_name(std::uint32_t index, trace::Writer& writer) const;
+
   std::unique_ptr<trace::Writer> writer_;
   std::unique_ptr<History> history_;
   std::function<void(const Run&)> on_run_;
   mutable std::mutex mutex_;
   std::unordered_map<std::string, std::uint32_t> indices_;
   std::unordered_map<std::uint32_t, std::string> names_;
+  std::unordered_map<std::uint32_t, trace::Details> details_;
   std::vector<trace::Source> sources_;
   std::vector<std::pair<std::uint32_t, trace::ClockSync>> syncs_;
   std::atomic<std::uint64_t> last_flow_ = 0;

@@ -23,6 +23,7 @@ constexpr Target kTargets[] = {
     {"cgroup", fuzz::cgroup_file},       {"kmsg", fuzz::kernel_record},
     {"condition", fuzz::chip_condition}, {"worker", fuzz::worker_messages},
     {"ptx", fuzz::marked_ptx},           {"elf", fuzz::elf_file},
+    {"twin", fuzz::kernel_image},
 };
 
 const Target* chosen = nullptr;

@@ -1,9 +1,11 @@
 #include "ptx/marks.hpp"
+#include "ptx/twin.hpp"
 #include "targets.hpp"
 
 namespace accelscope::fuzz {
+namespace {
 
-void marked_ptx(std::string_view input) {
+const ptx::Routines& empty_routines() {
   static const ptx::Routines routines = [] {
     std::string text;
     for (const std::string name : {"open_track", "read_clock", "test_room", "make_room",
@@ -12,16 +14,40 @@ void marked_ptx(std::string_view input) {
     }
     return ptx::Routines(text);
   }();
+  return routines;
+}
+
+}  // namespace
+
+void kernel_image(std::string_view input) {
+  for (const std::string_view image : ptx::images_in(input)) {
+    const ptx::Program program(image);
+    const ptx::ProbeOptions probes{{.loops = true, .waits = true}, input.size() % 2 == 0};
+    ptx::TwinWriter writer(program, empty_routines(), {probes, "_twin", 64});
+    std::size_t kernels = 0;
+    for (const ptx::Function& function : program.module().functions) {
+      if (!function.is_kernel) continue;
+      writer.add(function);
+      ++kernels;
+    }
+    const std::string twins = writer.text();
+    expect(kernels == 0 || twins.find("accelscope_exit:") != std::string::npos,
+           "a twin closes its track");
+  }
+}
+
+void marked_ptx(std::string_view input) {
   const ptx::Module module(input);
   for (const ptx::Function& function : module.functions) {
     for (const ptx::Statement& statement : function.body) {
       expect(statement.text.data() >= function.text.data() &&
                  statement.text.end() <= function.text.end(),
              "a statement lies inside its function");
-      expect(statement.operands().size() <= statement.rest.size() + 1, "operands come from the text");
+      expect(statement.operands().size() <= statement.rest.size() + 1,
+             "operands come from the text");
     }
   }
-  const std::string expanded = ptx::expand_marks(input, routines);
+  const std::string expanded = ptx::expand_marks(input, empty_routines());
   expect(input.find("accelscope") != std::string_view::npos || expanded == input,
          "PTX without marks is left as it is");
 }

@@ -26,6 +26,8 @@ void cgroup_file(std::string_view input);
 void kernel_record(std::string_view input);
 void chip_condition(std::string_view input);
 void marked_ptx(std::string_view input);
+/// PTX, a cubin or a fatbin, of which it writes the twins.
+void kernel_image(std::string_view input);
 void selector(std::string_view input);
 void worker_messages(std::string_view input);
 void elf_file(std::string_view input);

@@ -2,10 +2,11 @@
 
 #include <gtest/gtest.h>
 
-#include "drivers/cuda.hpp"
+#include "drivers/cuda_modules.hpp"
 #include "drivers/cupti.hpp"
 #include "inject/opencl/dispatch.hpp"
 #include "support/prototypes.hpp"
+#include "twins/launch.hpp"
 
 #ifdef HAS_CUPTI
 #include <cupti.h>
@@ -23,10 +24,11 @@ TEST(Interfaces, Cupti) {
   using namespace cupti;
   const Library api;
   ACCELSCOPE_CUPTI_FUNCTIONS(SAME_CALL)
-#define SAME_FIELDS(Ours, Theirs)     \
-  SAME_FIELD(Ours, Theirs, start);    \
-  SAME_FIELD(Ours, Theirs, end);      \
-  SAME_FIELD(Ours, Theirs, deviceId); \
+#define SAME_FIELDS(Ours, Theirs)      \
+  SAME_FIELD(Ours, Theirs, start);     \
+  SAME_FIELD(Ours, Theirs, end);       \
+  SAME_FIELD(Ours, Theirs, deviceId);  \
+  SAME_FIELD(Ours, Theirs, contextId); \
   SAME_FIELD(Ours, Theirs, streamId)
   SAME_FIELDS(Kernel, CUpti_ActivityKernel10);
   SAME_FIELDS(Kernel, CUpti_ActivityKernel5);
@@ -55,6 +57,48 @@ TEST(Interfaces, Cupti) {
   EXPECT_EQ(offsetof(cuLibraryGetGlobal_params, library), 2 * sizeof(void*));
   EXPECT_GE(kDomains, CUPTI_CB_DOMAIN_SIZE);
   EXPECT_GE(kCallbackIds, CUPTI_DRIVER_TRACE_CBID_SIZE);
+#else
+  GTEST_SKIP() << "needs the headers of CUPTI 13";
+#endif
+}
+
+TEST(Interfaces, Twins) {
+#ifdef HAS_CUPTI
+  using namespace cuda;
+  using namespace twins;
+  const ModuleDriver api;
+  ACCELSCOPE_CUDA_MODULE_FUNCTIONS(SAME_CALL)
+  SAME_FIELD(KernelNode, CUDA_KERNEL_NODE_PARAMS, kernelParams);
+  SAME_FIELD(KernelNode, CUDA_KERNEL_NODE_PARAMS, kern);
+  SAME_VALUE(offsetof(KernelNode, shape.sharedMemBytes),
+             offsetof(CUDA_KERNEL_NODE_PARAMS, sharedMemBytes));
+  SAME_FIELD(LaunchConfig, CUlaunchConfig, hStream);
+  SAME_FIELD(LaunchConfig, CUlaunchConfig, numAttrs);
+  SAME_FIELD(PlainParameters, cuLaunchKernel_params, extra);
+  SAME_FIELD(PlainParameters, cuLaunchKernel_ptsz_params, hStream);
+  SAME_FIELD(PlainParameters, cuLaunchCooperativeKernel_params, kernelParams);
+  SAME_FIELD(ExtendedParameters, cuLaunchKernelEx_params, extra);
+  SAME_FIELD(GraphParameters, cuGraphLaunch_params, hStream);
+  SAME_VALUE(kPerThreadStream, reinterpret_cast<std::uintptr_t>(CU_STREAM_PER_THREAD));
+  const std::vector<std::pair<long, long>> values{
+      {kEventWithoutTime, CU_EVENT_DISABLE_TIMING},
+      {kComputeCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
+      {kLocalBytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES},
+      {kRegisters, CU_FUNC_ATTRIBUTE_NUM_REGS},
+      {kSettableAttributes[0], CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES},
+      {kSettableAttributes[2], CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH},
+      {kSettableAttributes[6], CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE},
+      {kPtxInput, CU_JIT_INPUT_PTX},
+      {kInfoLog, CU_JIT_INFO_LOG_BUFFER},
+      {kInfoLogBytes, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES},
+      {kErrorLog, CU_JIT_ERROR_LOG_BUFFER},
+      {kErrorLogBytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES},
+      {kVerboseLog, CU_JIT_LOG_VERBOSE},
+      {kKernelNode, CU_GRAPH_NODE_TYPE_KERNEL},
+      {kChildGraphNode, CU_GRAPH_NODE_TYPE_GRAPH},
+      {kUploadGraph, CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD},
+      {kLaunchFromDevice, CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH}};
+  for (const auto& [ours, theirs] : values) EXPECT_EQ(ours, theirs);
 #else
   GTEST_SKIP() << "needs the headers of CUPTI 13";
 #endif

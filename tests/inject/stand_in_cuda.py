@@ -24,8 +24,20 @@ def runtime_launch(name, count=1):
     driver.stand_in_runtime_launch(function(name), count)
 
 
+def graph_of(*functions, argument=0):
+    graph = make("cuGraphCreate", 0)
+    for handle in functions:
+        call("stand_in_add_node", graph, handle, argument)
+    return graph
+
+
+@cache
+def executable(*names):
+    return make("cuGraphInstantiateWithFlags", graph_of(*map(function, names)), 0)
+
+
 def launch_graph(*names):
-    driver.cuGraphLaunch((c_void_p * (len(names) + 1))(*map(function, names)), None)
+    call("cuGraphLaunch", executable(*names), 0)
 
 
 def copy_to_device(size):

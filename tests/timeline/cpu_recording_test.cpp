@@ -55,6 +55,18 @@ TEST(CpuRecording, DebugValuesKeepTypeAndSourceLine) {
   EXPECT_EQ(static_cast<std::int64_t>(events[2].value), -2);
 }
 
+TEST(CpuRecording, AValueWithAConditionComesWithItsMaskAndCount) {
+  Collector got({.device = "host"});
+  const std::string place = " (cpu_recording_test.cpp:" + std::to_string(__LINE__ + 3) + ")=";
+  {
+    Recorder recorder(got.session.timeline());
+    for (const short x : {3, -4, 5}) ACCELSCOPE_VALUE_IF(recorder, x < 0, x);
+  }
+  got.session.close();
+  EXPECT_EQ(got.spell(got.tracks.begin()->second),
+            "x" + place + "-4 lanes of x" + place + "1 count of x" + place + "1");
+}
+
 TEST(CpuRecording, OnlyChosenBlocksAndWarpsRecord) {
   Collector got(
       {.device = "host", .warp_mask = 0b10, .first_block = 3, .block_count = 5, .block_stride = 4});

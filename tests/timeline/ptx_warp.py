@@ -116,7 +116,8 @@ def parse(ptx):
 class Warp:
     """`run` yields at each `brkpt`, so that warps can take turns."""
 
-    def __init__(self, *, grid=1, block=0, warp=0, sm=0, slot=0):
+    def __init__(self, *, grid=1, block=0, warp=0, sm=0, slot=0, barrier_ns=0):
+        self.barrier_ns = barrier_ns
         self.global_loads = 0
         self.now = time.monotonic_ns()
         self.registers = {
@@ -187,6 +188,11 @@ class Warp:
         name, kind = opcode[0], opcode[-1]
         if name in ("ld", "st", "atom", "red"):
             return self.access(opcode, operands, active)
+        if opcode == ["bar", "sync"]:
+            self.now += self.barrier_ns
+            return None
+        if name == "activemask":
+            return self.write(operands[0], (active.astype("uint64") << LANES).sum(), active)
         if name == "bar":  # The warp is alone in its block.
             return self.write(operands[0], np.uint64(self.read(operands[2]).any()), active)
         if name in ("membar", "nanosleep"):
@@ -201,6 +207,8 @@ class Warp:
             result, bits = getattr(operator, opcode[1])(a.view(signed), b.view(signed)), 1
             if "and" in opcode:
                 result &= values[2] != 0
+        elif opcode[:3] == ["shfl", "sync", "bfly"]:
+            result = values[0][LANES ^ values[1]]
         elif name == "vote":
             ballot = np.full(32, (values[0] << LANES).sum())
             result = {"ballot": ballot, "any": ballot != 0}[opcode[2]]

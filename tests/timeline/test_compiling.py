@@ -20,6 +20,7 @@ extern "C" __global__ void kernel(accelscope::Timeline timeline, float* data, in
   RECORD(group.count(ACCELSCOPE_NAME("items"), n));
   data[threadIdx.x] *= n;
   RECORD(ACCELSCOPE_VALUE(recorder, n));
+  RECORD(ACCELSCOPE_VALUE_IF(recorder, n > threadIdx.x, n * 0.5F));
 }
 """
 

@@ -72,6 +72,20 @@ def test_gluon_partitions_compile_with_24_registers(kernel):
 
 
 @triton.jit
+def hunts_nans(data, timeline):
+    with ascope.record(timeline):
+        values = tl.load(data + tl.arange(0, 1024))
+        ascope.value_if(timeline, "values", values, values != values)
+
+
+def test_a_hunt_for_nans_looks_at_each_element_without_a_barrier():
+    ptx = build(hunts_nans, data="*fp32")["ptx"]
+    assert ptx.count("@is_first mov") == 1024 // 256
+    assert "bar.sync" not in ptx
+    assert "ld.global" not in build(hunts_nans, on=False, data="*fp32")["ptx"]
+
+
+@triton.jit
 def without_record(data, timeline):
     ascope.instant(timeline, "alone")
 

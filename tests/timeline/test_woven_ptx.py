@@ -92,6 +92,24 @@ def test_values_keep_all_their_bits(weave, device):
     ]
 
 
+def test_gathered_values_give_the_first_with_a_mask_and_a_count(weave, device):
+    # Lane n offers n and 100 + n, each where bit n of the turn is set.
+    holds = "cvt.u64.u32 %value, %laneid; shr.u64 %holds, %turn, %value; and.b64 %holds, %holds, 1;"
+    gather = "accelscope.gather %value, %holds; add.u64 %value, %value, 100;"
+    report = mark("gathered", EventKind.SIGNED_VALUE, "x", "n" + b"mask".hex(), "n" + b"n".hex())
+    device.run(weave(".reg .b64 %holds;" + loop(holds, gather, gather, report)), 13)
+    (track,) = device.recorded().values()
+    assert [event[1:] for event in track] == [
+        pair
+        for turn in range(1, 13)
+        for pair in (
+            ("x", (turn & -turn).bit_length() - 1),
+            ("mask", turn),
+            ("n", 2 * turn.bit_count()),
+        )
+    ]
+
+
 def test_laps_have_no_gaps(weave, device):
     device.run(weave(loop(mark("lap", 5, "step")) + mark("end_laps", 5, "step")), 3)
     device.run(weave(mark("end_laps", 5, "step")), block=1)

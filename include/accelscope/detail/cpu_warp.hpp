@@ -60,7 +60,8 @@ inline u32 active() { return 1; }
 inline bool any(u32 /*lanes*/, bool value) { return value; }
 inline u32 ballot(u32 /*lanes*/, bool value) { return value ? 1 : 0; }
 inline void rejoin(u32 /*lanes*/) {}
-inline u64 of_lowest(u32 /*lanes*/, u64 value) { return value; }
+inline u64 of_first(u32 /*lanes*/, u32 /*among*/, u64 value) { return value; }
+inline u32 lanes_in(u32 lanes) { return lanes; }
 inline void nap(u32 nanoseconds) {
   std::this_thread::sleep_for(std::chrono::nanoseconds(nanoseconds));
 }

@@ -74,9 +74,10 @@ ACCELSCOPE_INLINE u32 active() { return __activemask(); }
 ACCELSCOPE_INLINE bool any(u32 lanes, bool value) { return __any_sync(lanes, value); }
 ACCELSCOPE_INLINE u32 ballot(u32 lanes, bool value) { return __ballot_sync(lanes, value); }
 ACCELSCOPE_INLINE void rejoin(u32 lanes) { __syncwarp(lanes); }
-ACCELSCOPE_INLINE u64 of_lowest(u32 lanes, u64 value) {
-  return __shfl_sync(lanes, value, __ffs(static_cast<int>(lanes)) - 1);
+ACCELSCOPE_INLINE u64 of_first(u32 lanes, u32 among, u64 value) {
+  return __shfl_sync(lanes, value, __ffs(static_cast<int>(among)) - 1);
 }
+ACCELSCOPE_INLINE u32 lanes_in(u32 lanes) { return __popc(lanes); }
 ACCELSCOPE_INLINE void nap(u32 nanoseconds) { __nanosleep(nanoseconds); }
 ACCELSCOPE_INLINE u64 bits_of(double number) { return __double_as_longlong(number); }
 

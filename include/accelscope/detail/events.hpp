@@ -66,6 +66,17 @@ ACCELSCOPE_INLINE Name name_of() {
 #define ACCELSCOPE_WITH_LITERAL(method)
 #endif
 
+/// The number of the lowest lane of `mask`, for all the lanes that are together.
+template <class Number>
+ACCELSCOPE_INLINE Number of_first(u32 together, u32 mask, Number number) {
+  static_assert(sizeof(Number) <= sizeof(u64));
+  u64 bits = 0;
+  memcpy(&bits, &number, sizeof(Number));
+  bits = warp::of_first(together, mask, bits);
+  memcpy(&number, &bits, sizeof(Number));
+  return number;
+}
+
 /// Lanes that reach an event together record it once, from the lowest of them.
 template <class Sink>
 class Events {
@@ -100,6 +111,19 @@ class Events {
   }
   ACCELSCOPE_INLINE void value(Name name, const volatile void* address) {
     record(kAddressValue, name, reinterpret_cast<u64>(address));
+  }
+
+  /// Where `holds` is true in any lane, records the lowest such lane's value, the mask of those
+  /// lanes and their count. ACCELSCOPE_VALUE_IF makes the three names.
+  template <class Number>
+  ACCELSCOPE_INLINE void value_if(bool holds, Name name, Name mask_name, Name count_name,
+                                  Number number) {
+    const u32 together = warp::active();
+    const u32 mask = warp::ballot(together, holds);
+    if (mask == 0) return;
+    value(name, of_first(together, mask, number));
+    record(kAddressValue, mask_name, mask);
+    count(count_name, warp::lanes_in(mask));
   }
 
 #if __cplusplus >= 202002L

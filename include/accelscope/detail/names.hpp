@@ -126,8 +126,16 @@ ACCELSCOPE_INLINE u32 slot_of(Board* board, u32 hash, const u32* text, Lead lead
 #define ACCELSCOPE_QUOTE_(text) #text
 #define ACCELSCOPE_QUOTE(text) ACCELSCOPE_QUOTE_(text)
 
+#define ACCELSCOPE_NAME_HERE(label) \
+  [] { ACCELSCOPE_RETURN_NAME(128, label, __FILE__ ":" ACCELSCOPE_QUOTE(__LINE__)); }()
+
 /// Records an integer, float or pointer under its own expression, file and line.
-#define ACCELSCOPE_VALUE(recorder, expression)                                                     \
-  (recorder).value(                                                                                \
-      [] { ACCELSCOPE_RETURN_NAME(128, #expression, __FILE__ ":" ACCELSCOPE_QUOTE(__LINE__)); }(), \
-      expression)
+#define ACCELSCOPE_VALUE(recorder, expression) \
+  (recorder).value(ACCELSCOPE_NAME_HERE(#expression), expression)
+
+/// The same from the lowest lane in which `condition` holds, with the mask and count of all such
+/// lanes. Where it holds in none, it records nothing.
+#define ACCELSCOPE_VALUE_IF(recorder, condition, expression)         \
+  (recorder).value_if(condition, ACCELSCOPE_NAME_HERE(#expression),  \
+                      ACCELSCOPE_NAME_HERE("lanes of " #expression), \
+                      ACCELSCOPE_NAME_HERE("count of " #expression), expression)

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 
 #include "stacks/symbols.hpp"
@@ -35,6 +36,11 @@ std::uint32_t ActivityReader::stack_of(std::uint32_t correlation) const {
   return entry >> 32 == correlation ? static_cast<std::uint32_t>(entry) : 0;
 }
 
+void ActivityReader::hide_stream(std::uint32_t context, std::uint32_t stream) {
+  const std::lock_guard lock(hiding_mutex_);
+  to_hide_.emplace(context, stream);
+}
+
 // CUPTI's times are on CLOCK_REALTIME. The two clocks tick alike, and part only when it is set.
 void ActivityReader::read_clocks() {
   const std::int64_t before = now_ns();
@@ -42,6 +48,8 @@ void ActivityReader::read_clocks() {
   now_ns_ = now_ns();
   const std::int64_t offset = (before + now_ns_) / 2 - real.count();
   if (std::abs(offset - clock_offset_ns_) > now_ns_ - before + 200) clock_offset_ns_ = offset;
+  const std::lock_guard lock(hiding_mutex_);
+  hidden_.merge(to_hide_);
 }
 
 template <class Work>
@@ -87,7 +95,14 @@ std::uint32_t ActivityReader::label_of(const cupti::Kernel& kernel) {
        {"shared_bytes", shared_bytes}},
       stack};
   if (kernel.graphId != 0) details.attributes.push_back({"graph", kernel.graphId});
-  return entry->second = process_.tables.label(stacks::demangle(name->first), std::move(details));
+  const std::size_t infix = mangled.rfind(kTwinInfix);
+  if (infix != std::string_view::npos) {
+    std::string sites(mangled.substr(infix + std::string_view(kTwinInfix).size()));
+    std::replace(sites.begin(), sites.end(), '_', ',');
+    details.attributes.insert(details.attributes.begin() + 1, {trace::attribute::kTwin, sites});
+  }
+  return entry->second = process_.tables.label(
+             stacks::demangle(std::string(mangled.substr(0, infix))), std::move(details));
 }
 
 std::uint32_t ActivityReader::label_of(const cupti::Transfer& transfer, std::uint32_t correlation) {
@@ -110,6 +125,7 @@ bool ActivityReader::read(const int* kind, std::vector<Record>& records) {
   Record record;
   if (*kind == cupti::kConcurrentKernel) {
     const auto& kernel = *reinterpret_cast<const cupti::Kernel*>(kind);
+    if (hidden_.contains({kernel.contextId, kernel.streamId})) return true;
     if (!fill(kernel, kernel.correlationId, record)) return false;
     record.launch = kernel.gridId;
     has_seen_graph_ |= kernel.graphId != 0;
@@ -119,6 +135,7 @@ bool ActivityReader::read(const int* kind, std::vector<Record>& records) {
     const std::uint32_t correlation =
         *kind == cupti::kPeerCopy ? reinterpret_cast<const cupti::PeerCopy*>(kind)->correlationId
                                   : transfer.correlationId;
+    if (hidden_.contains({transfer.contextId, transfer.streamId})) return true;
     if (!fill(transfer, correlation, record)) return false;
     record.label = label_of(transfer, correlation);
     record.amount = transfer.bytes;

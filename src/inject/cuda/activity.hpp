@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <map>
+#include <set>
 
 #include "drivers/cupti.hpp"
 #include "inject/cuda/devices.hpp"
@@ -22,6 +23,9 @@ class ActivityReader {
 
   /// From any thread: the stack of the call with this id.
   void note_stack(std::uint32_t correlation, std::uint32_t stack);
+
+  /// From any thread: this stream is a session's, and its work is left out.
+  void hide_stream(std::uint32_t context, std::uint32_t stream);
 
   /// From now on, each record gets the flow of its call.
   void link_to_calls() { links_ = true; }
@@ -47,6 +51,8 @@ class ActivityReader {
   };
   static constexpr std::size_t kStacksKept = 1 << 20;
 
+  using Streams = std::set<std::pair<std::uint32_t, std::uint32_t>>;
+
   template <class Work>
   [[nodiscard]] bool fill(const Work& work, std::uint32_t correlation, Record& record);
   std::uint32_t label_of(const cupti::Kernel& kernel);
@@ -60,6 +66,9 @@ class ActivityReader {
   bool has_seen_graph_ = false;
   std::int64_t now_ns_ = 0;
   std::int64_t clock_offset_ns_ = 0;
+  std::mutex hiding_mutex_;
+  Streams to_hide_;
+  Streams hidden_;
   std::map<std::uint32_t, std::uint16_t> sources_;
   std::unordered_map<std::string, std::uint32_t, Hash, std::equal_to<>> names_;
   std::unordered_map<Shape, std::uint32_t, Hash> labels_;

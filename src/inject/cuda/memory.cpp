@@ -46,6 +46,7 @@ std::optional<std::uint64_t> asked_by(const MemoryFunction& function,
 }  // namespace
 
 thread_local CudaMemory::Open CudaMemory::open_;
+thread_local std::vector<DeviceBook*> CudaMemory::in_own_call_;
 
 CudaMemory::CudaMemory(const LoadedDriver& driver, CudaDevices& devices)
     : driver_(driver),
@@ -109,14 +110,16 @@ void CudaMemory::reconcile() {
   tensors_.write_sums(entry);
 }
 
-void CudaMemory::charge_profiler(const std::function<void()>& work) {
-  const std::vector<DeviceBook*> all = books();
-  for (DeviceBook* book : all) book->begin_call(true);
-  work();
-  for (DeviceBook* book : all) {
+void CudaMemory::begin_own_call() {
+  in_own_call_ = books();
+  for (DeviceBook* book : in_own_call_) book->begin_call(true);
+}
+
+void CudaMemory::end_own_call(const char* library) {
+  for (DeviceBook* book : std::exchange(in_own_call_, {})) {
     const DeviceBook::Reading reading = book->read(true);
     Ledger::Entry entry(ledger_);
-    book->end_call(entry, reading, Owner{unasked::kProfiler, {0, "CUPTI"}});
+    book->end_call(entry, reading, Owner{unasked::kProfiler, {0, library}});
   }
 }
 

@@ -26,8 +26,9 @@ class CudaMemory {
   [[nodiscard]] bool is_quiet();
   /// Reads the driver's figures, and writes all that is only summed.
   void reconcile();
-  /// Gives what `work` takes of the devices to CUPTI itself.
-  void charge_profiler(const std::function<void()>& work);
+  /// What this thread takes of the devices between these two is the profiler's.
+  void begin_own_call();
+  void end_own_call(const char* library);
 
  private:
   /// The call that a thread is in.
@@ -53,6 +54,7 @@ class CudaMemory {
   void fail(DeviceBook& book, std::optional<std::uint64_t> asked);
 
   static thread_local Open open_;
+  static thread_local std::vector<DeviceBook*> in_own_call_;
 
   const LoadedDriver& driver_;
   CudaDevices& devices_;

@@ -3,12 +3,15 @@
 #include "inject/cuda/tracer.hpp"
 
 #include <fmt/core.h>
+#include <sys/prctl.h>
 
 #include "inject/cuda/buffers.hpp"
 #include "inject/cuda/calls.hpp"
 #include "inject/cuda/find_cupti.hpp"
 #include "inject/cuda/memory.hpp"
 #include "inject/cuda/shared_cupti.hpp"
+#include "inject/cuda/twins.hpp"
+#include "recording/own_streams.hpp"
 
 namespace accelscope::inject {
 namespace {
@@ -20,9 +23,20 @@ constexpr std::int64_t kLateBufferNs = 400'000'000;
 constexpr std::uint32_t kFirstVersionThatDetaches = 24;
 
 // These need callbacks too, beside the `Want` bits.
+constexpr unsigned kModules = 1U << 28;
 constexpr unsigned kFirstLaunches = 1U << 29;
 constexpr unsigned kGraphs = 1U << 30;
 constexpr unsigned kDetaching = 1U << 31;
+
+// A session's threads fetch events, which is no work of the program's.
+bool is_a_sessions_thread() {
+  thread_local const bool is_ours = [] {
+    std::array<char, 16> name{};
+    prctl(PR_GET_NAME, name.data());
+    return std::string_view(name.data()).starts_with(recording::kThreadPrefix);
+  }();
+  return is_ours;
+}
 
 class Tracer final : public Producer, SharedCupti::Client {
  public:
@@ -55,6 +69,29 @@ class Tracer final : public Producer, SharedCupti::Client {
     process_.add(*this);
   }
 
+  /// On the thread that set the environment.
+  void look_inside() {
+    if (!subscribes_ || !process_.wants(kTwins)) return;
+    const SharedCupti::OwnCalls hidden;
+    const TwinsLibrary* twins = load_twins(memory_);
+    if (twins == nullptr) return;
+    may_detach_ = false;
+    if (twins_ == nullptr) list_functions_of(*twins);
+    twins->start();
+    twins_ = twins;
+    want_callbacks(kTwins | kModules, true);
+  }
+
+  void hide_stream(Context context, void* stream) {
+    const SharedCupti::OwnCalls hidden;
+    std::uint32_t context_id = 0;
+    std::uint32_t stream_id = 0;
+    if (cupti_.api().cuptiGetContextId(context, &context_id) == kSuccess &&
+        cupti_.api().cuptiGetStreamIdEx(context, stream, 0, &stream_id) == kSuccess) {
+      activity_.hide_stream(context_id, stream_id);
+    }
+  }
+
   void configure(unsigned wants) override {
     const SharedCupti::OwnCalls hidden;
     if (subscribes_) cupti_.subscribe();
@@ -68,10 +105,12 @@ class Tracer final : public Producer, SharedCupti::Client {
                             ((needs_ & kFirstLaunches) != 0 && !memory_.is_quiet());
       wants |= kMemory | (launches ? kFirstLaunches : 0);
     }
-    const auto set_activity = [&] {
-      if (const Result result = cupti_.want_activity((wants & kActivity) != 0)) refuse(result);
-    };
-    (wants & ~needs_ & kActivity) != 0 ? memory_.charge_profiler(set_activity) : set_activity();
+    const bool begins = (wants & ~needs_ & kActivity) != 0;
+    if (begins) memory_.begin_own_call();
+    if (const Result result = cupti_.want_activity((wants & kActivity) != 0)) refuse(result);
+    if (begins) memory_.end_own_call("CUPTI");
+    // A module that came or went unseen could give a kernel another's twin.
+    if (twins_ != nullptr) wants |= kModules;
     // Once CUPTI has been detached, it no longer sees the nodes of the graphs that there were.
     if (activity_.has_seen_graph()) may_detach_ = false;
     if (may_detach_) wants |= kGraphs;
@@ -155,13 +194,29 @@ class Tracer final : public Producer, SharedCupti::Client {
           if (roles_[id] != Role::none)
             wanted_by |= roles_[id] == Role::waits ? kDetaching : kGraphs;
         }
-        if (wanted_by != 0) functions_.push_back({domain, id, wanted_by});
+        if (wanted_by != 0 || domain == kDriverDomain)
+          functions_.push_back({domain, id, wanted_by});
       }
+    }
+  }
+
+  void list_functions_of(const TwinsLibrary& twins) {
+    using enum TwinsLibrary::Interest;
+    const std::lock_guard lock(callbacks_mutex_);
+    needs_ &= ~(kTwins | kModules);
+    for (auto& [domain, id, wanted_by] : functions_) {
+      const char* name = "";
+      if (domain == kDriverDomain) cupti_.api().cuptiGetCallbackName(domain, id, &name);
+      const auto interest = *name != 0 ? twins.add_function(id, name) : none;
+      if (interest != none) wanted_by |= interest == always ? kModules : unsigned{kTwins};
     }
   }
 
   void on_callback(int domain, std::uint32_t id, const void* data) override {
     const auto& call = *static_cast<const Call*>(data);
+    if (is_a_sessions_thread()) return;
+    if (const TwinsLibrary* twins = twins_; twins != nullptr && domain == kDriverDomain)
+      twins->on_call(id, call, process_.wants(kActivity));
     // The ledger's readings are no part of a call's time.
     const bool enters = call.callbackSite == kEnter;
     if (!enters) calls_.on_call(domain, id, call);
@@ -218,6 +273,7 @@ class Tracer final : public Producer, SharedCupti::Client {
   ActivityReader activity_{process_, devices_};
   CallRecorder calls_{process_, activity_};
   CudaMemory memory_{driver_, devices_};
+  std::atomic<const TwinsLibrary*> twins_ = nullptr;
   std::vector<Function> functions_;
   std::mutex callbacks_mutex_;
   bool driver_has_started_ = false;  // It has not while it calls InitializeInjection.
@@ -229,14 +285,21 @@ class Tracer final : public Producer, SharedCupti::Client {
   std::atomic<std::int64_t> guest_since_ns_ = 0;
 };
 
+std::atomic<Tracer*> tracer;
+
 // A forked child cannot use its parent's CUDA, so this happens once for both.
 void attach(bool asked) {
   static std::atomic<bool> attached;
   try {
+    if (Tracer* known = tracer) return known->look_inside();
     if (!Process::get().is_wanted() || attached.exchange(true)) return;
     const LoadedDriver driver;
     if (const auto library = find_cupti(driver.major_version())) {
-      return (new Tracer(driver, *library))->attach(asked);
+      auto* made = new Tracer(driver, *library);
+      made->attach(asked);
+      made->look_inside();
+      tracer = made;
+      return;
     }
     Process::get().tables.warn(
         "CUDA kernels and allocations are not recorded: CUPTI was not found; " +
@@ -250,6 +313,10 @@ void attach(bool asked) {
 
 void attach_if_cuda_has_started() {
   if (LoadedDriver().has_started()) attach(true);
+}
+
+ACCELSCOPE_ENTRY_POINT void accelscope_inject_hide_stream(void* context, void* stream) {
+  if (Tracer* known = tracer) known->hide_stream(context, stream);
 }
 
 ACCELSCOPE_ENTRY_POINT int InitializeInjection() {

@@ -169,6 +169,17 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, std::uint32_t id, 
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiGetContextId(CUcontext /*context*/, std::uint32_t* id) {
+  *id = 0;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetStreamIdEx(CUcontext /*context*/, CUstream stream, std::uint8_t /*per_thread*/,
+                               std::uint32_t* id) {
+  *id = 7 + reinterpret_cast<std::uintptr_t>(stream);
+  return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc function,
                            void* data) {
   if (const int refusal = setting("STAND_IN_REFUSAL")) return CUptiResult(refusal);

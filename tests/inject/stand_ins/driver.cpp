@@ -13,9 +13,14 @@
 #include <vector>
 
 #include "calls.hpp"
+#include "modules.hpp"
 
 std::atomic<const stand_in::Tool*> stand_in_tool;
 std::atomic<std::int64_t> stand_in_bytes;
+extern "C" {
+/// A test may run the kernel from here.
+void (*stand_in_on_kernel)(CUfunction function, void** arguments, std::int64_t grid) = nullptr;
+}
 
 namespace stand_in {
 
@@ -33,19 +38,53 @@ std::uint64_t length_of(std::string_view name) {
   return name == "slow" ? 1'500'000'000 : name == "hang" ? 3'600'000'000'000 : 300;
 }
 
-void submit(Work work, CUstream stream, const Call& call) {
+std::int64_t submit(Work work, CUstream stream, std::uint32_t correlation) {
   const std::lock_guard lock(mutex);
   work.stream = 7 + reinterpret_cast<std::uintptr_t>(stream);
-  work.correlation = call.correlation();
+  work.correlation = correlation;
   work.grid_id = work.name != nullptr ? ++last_grid : 0;
   work.start = std::max(now(), busy_until[work.stream]);
   busy_until[work.stream] = work.end = work.start + length_of(work.name ? work.name : "");
   if (const Tool* tool = stand_in_tool) tool->on_work(work);
+  return work.grid_id;
 }
 
-const char* name_of(CUfunction function) { return reinterpret_cast<const char*>(function); }
+// A session reads the GPU's timer through a mailbox of 64-bit words.
+void answer_with_time(std::uint64_t* mailbox) {
+  mailbox[9] =
+      std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+  mailbox[8] = 1;
+}
+
+CUresult copy(void* to, const void* from, std::size_t size, CUpti_ActivityMemcpyKind direction,
+              CUstream stream, const Call& call) {
+  if (to != nullptr) std::memcpy(to, from, size);
+  submit({.kind = CUPTI_ACTIVITY_KIND_MEMCPY, .bytes = size, .direction = direction}, stream,
+         call.correlation());
+  return CUDA_SUCCESS;
+}
+
+void* pointer(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
 
 }  // namespace
+
+CUresult run_kernel(CUfunction function, Work work, CUstream stream, std::uint32_t correlation,
+                    void** arguments) {
+  if (function->of_kernel != nullptr) function = function->of_kernel;
+  const int most_shared = function->attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES];
+  if (int(work.shared_bytes) > std::max(most_shared, 48 << 10)) return CUDA_ERROR_INVALID_VALUE;
+  if (is_planted("STAND_IN_FAILS", *function)) return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
+  work.name = function->name.c_str();
+  load_kernel(work.name);
+  const std::int64_t grid = submit(work, stream, correlation);
+  if (function->name == "accelscope_clock") {
+    answer_with_time(*static_cast<std::uint64_t**>(arguments[0]));
+  } else if (stand_in_on_kernel != nullptr) {
+    stand_in_on_kernel(function, arguments, grid);
+  }
+  return CUDA_SUCCESS;
+}
+
 }  // namespace stand_in
 
 using namespace stand_in;
@@ -84,45 +123,52 @@ CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice /*device*/) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
-  DRIVER_CALL(cuModuleGetFunction, function, module, name);
-  *function = reinterpret_cast<CUfunction>(strdup(name));
-  return CUDA_SUCCESS;
-}
-
 CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z, unsigned block_x,
                         unsigned block_y, unsigned block_z, unsigned shared, CUstream stream,
                         void** arguments, void** extra) {
-  DRIVER_CALL(cuLaunchKernel, function, x, y, z, block_x, block_y, block_z, shared, stream,
-              arguments, extra);
-  call.set_symbol(name_of(function));
-  load_kernel(name_of(function));
-  submit({.name = name_of(function), .grid = x, .block = block_x, .shared_bytes = shared}, stream,
-         call);
-  return CUDA_SUCCESS;
+  DRIVER_CALL_OF(function->name.c_str(), cuLaunchKernel, function, x, y, z, block_x, block_y,
+                 block_z, shared, stream, arguments, extra);
+  call.result = run_kernel(parameters.f, {.grid = x, .block = block_x, .shared_bytes = shared},
+                           stream, call.correlation(), arguments);
+  return call.end();
 }
 
-/// The graph is a list of functions, with a null at its end.
-CUresult cuGraphLaunch(CUgraphExec graph, CUstream stream) {
-  DRIVER_CALL(cuGraphLaunch, graph, stream);
-  for (const auto* node = reinterpret_cast<const CUfunction*>(graph); *node != nullptr; ++node) {
-    submit({.name = name_of(*node), .graph = 2}, stream, call);
-  }
-  return CUDA_SUCCESS;
+CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned x, unsigned y, unsigned z,
+                                   unsigned block_x, unsigned block_y, unsigned block_z,
+                                   unsigned shared, CUstream stream, void** arguments) {
+  DRIVER_CALL_OF(function->name.c_str(), cuLaunchCooperativeKernel, function, x, y, z, block_x,
+                 block_y, block_z, shared, stream, arguments);
+  call.result = run_kernel(parameters.f, {.grid = x}, stream, call.correlation(), arguments);
+  return call.end();
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments,
+                          void** extra) {
+  DRIVER_CALL_OF(function->name.c_str(), cuLaunchKernelEx, config, function, arguments, extra);
+  call.result = run_kernel(parameters.f, {.grid = config->gridDimX}, config->hStream,
+                           call.correlation(), arguments);
+  return call.end();
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t size, CUstream stream) {
   DRIVER_CALL(cuMemcpyHtoDAsync_v2, to, from, size, stream);
-  submit({.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
-          .bytes = size,
-          .direction = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD},
-         stream, call);
-  return CUDA_SUCCESS;
+  return copy(pointer(to), from, size, CUPTI_ACTIVITY_MEMCPY_KIND_HTOD, stream, call);
+}
+
+CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t size, CUstream stream) {
+  DRIVER_CALL(cuMemcpyDtoHAsync_v2, to, from, size, stream);
+  return copy(to, pointer(from), size, CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, stream, call);
+}
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, std::size_t size, CUstream stream) {
+  DRIVER_CALL(cuMemcpyDtoDAsync_v2, to, from, size, stream);
+  return copy(pointer(to), pointer(from), size, CUPTI_ACTIVITY_MEMCPY_KIND_DTOD, stream, call);
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, std::size_t size, CUstream stream) {
   DRIVER_CALL(cuMemsetD8Async, to, value, size, stream);
-  submit({.kind = CUPTI_ACTIVITY_KIND_MEMSET, .bytes = size}, stream, call);
+  if (to != 0) std::memset(pointer(to), value, size);
+  submit({.kind = CUPTI_ACTIVITY_KIND_MEMSET, .bytes = size}, stream, call.correlation());
   return CUDA_SUCCESS;
 }
 

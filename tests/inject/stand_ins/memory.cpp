@@ -1,6 +1,8 @@
 // The stand-in driver's memory. A context takes 400 MiB, blocks come in pages of 2 MiB, and a pool
 // keeps multiples of 32 MiB. The device has 8 GiB.
 
+#include <sys/mman.h>
+
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -23,7 +25,10 @@ std::mutex mutex;
 std::map<std::uint64_t, Block> blocks;
 std::map<std::uint64_t, std::uint64_t> mappings;
 std::set<std::string_view> launched;
-std::uint64_t next_address = std::uint64_t{1} << 40;
+// The first 64 GiB of addresses are real memory, which takes room only where it is written.
+auto next_address =
+    reinterpret_cast<std::uint64_t>(mmap(nullptr, std::size_t{64} << 30, PROT_READ | PROT_WRITE,
+                                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
 std::int64_t pool_live = 0;
 std::int64_t pool_reserved = 0;
 std::size_t stack_limit = 1024;
@@ -34,14 +39,14 @@ std::int64_t round_up(std::int64_t size, std::int64_t unit) {
 }
 
 template <class Name>
-CUresult take(stand_in::Call& call, Name* name, std::int64_t size) {
+CUresult take(stand_in::Call& call, Name* name, std::int64_t size, std::size_t on_host = 0) {
   const std::lock_guard lock(mutex);
   size = round_up(size, 2 * kMebibyte);
   if (stand_in_bytes + size > stand_in::kDeviceBytes) return call.result = CUDA_ERROR_OUT_OF_MEMORY;
   stand_in_bytes += size;
   blocks[next_address] = {size};
   std::memcpy(name, &next_address, sizeof next_address);
-  next_address += size + kMebibyte;
+  next_address += size + round_up(on_host + 1, kMebibyte);
   return CUDA_SUCCESS;
 }
 
@@ -72,6 +77,7 @@ extern "C" {
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   DRIVER_CALL(cuDevicePrimaryCtxRetain, context, device);
+  *context = stand_in::context();
   if (!has_context.exchange(true)) stand_in_bytes += 400 * kMebibyte;
   return CUDA_SUCCESS;
 }
@@ -129,7 +135,7 @@ CUresult cuMemAllocManaged(CUdeviceptr* address, std::size_t size, unsigned flag
 
 CUresult cuMemHostAlloc(void** address, std::size_t size, unsigned flags) {
   DRIVER_CALL(cuMemHostAlloc, address, size, flags);
-  return take(call, address, 0);
+  return take(call, address, 0, size);
 }
 
 CUresult cuMemFree(CUdeviceptr address) {

@@ -1,5 +1,6 @@
 #include "recording/producers/kernel/cuda_clock.hpp"
 
+#include "recording/own_streams.hpp"
 #include "recording/producers/host/host_events.hpp"
 
 namespace accelscope::recording {
@@ -40,16 +41,13 @@ idle:
 
 }  // namespace
 
-CudaClock::CudaClock(Mailbox* mailbox) : mailbox_(mailbox), kernel_(kKernel) {
-  cuda::check(cuda::driver().cuStreamCreate(&stream_, cuda::kStreamNonBlocking),
-              "creating a stream");
-}
+CudaClock::CudaClock(Mailbox* mailbox)
+    : mailbox_(mailbox), stream_(make_own_stream()), kernel_(kKernel) {}
 
 trace::ClockSync CudaClock::read() {
   *mailbox_ = {.question = 1};
   const std::int64_t launched = host_time_ns();
-  cuda::check(kernel_.launch(stream_, "accelscope_clock", 1, 1, mailbox_),
-              "reading the GPU's clock");
+  cuda::check(kernel_.launch(stream_, kClockKernel, 1, 1, mailbox_), "reading the GPU's clock");
 
   // The quickest round trip bounds the error best.
   std::optional<trace::ClockSync> best;

@@ -8,6 +8,7 @@
 #include "core/units.hpp"
 #include "drivers/cuda.hpp"
 #include "recording/cuda_device.hpp"
+#include "recording/own_streams.hpp"
 #include "recording/producers/host/host_events.hpp"
 #include "recording/producers/kernel/cuda_board.hpp"
 #include "recording/producers/kernel/cuda_clock.hpp"
@@ -169,8 +170,8 @@ class CudaTarget final : public Target {
     if (context_ != nullptr) return *context_;
     context_ = new cuda::PrimaryContext(device_.ordinal);
     const Entered entered(*context_);
-    for (cuda::Stream* stream : {&reads_, &writes_})
-      cuda::check(api_.cuStreamCreate(stream, cuda::kStreamNonBlocking), "creating a stream");
+    reads_ = make_own_stream();
+    writes_ = make_own_stream();
     clock_.emplace(static_cast<CudaClock::Mailbox*>(host_buffer(sizeof(CudaClock::Mailbox))));
     first_sync_ = clock_->read();
     return *context_;

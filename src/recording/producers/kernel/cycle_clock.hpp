@@ -71,6 +71,7 @@ class CycleClock {
       : timer_step_ns_(timer_step_ns), ns_per_cycle_(ns_per_cycle) {}
 
   [[nodiscard]] std::int64_t timer_step_ns() const { return timer_step_ns_; }
+  [[nodiscard]] double ns_per_cycle() const { return ns_per_cycle_; }
 
   [[nodiscard]] SegmentClock fit(const Anchor& start, const Anchor& end);
   /// For a segment that has not closed, at the last rate. `now_ns` bounds a wrong guess.

@@ -1,5 +1,7 @@
 #include "recording/producers/kernel/log_reader.hpp"
 
+#include <cmath>
+
 #include "recording/producers/host/host_events.hpp"
 #include "recording/producers/kernel/records.hpp"
 
@@ -176,8 +178,14 @@ std::size_t LogReader::decode(const LogPlace& log, std::span<const u64> records,
     return (tag & kIdMask) < listed.size() ? listed[tag & kIdMask] : names_.lost();
   };
   const std::int64_t time = plain != 0 ? events_[plain - 1].time_ns : log.latest_ns;
-  return plain +
-         decode_records(records.subspan(plain), time, clock, name_of, events_.data() + plain);
+  const std::size_t count =
+      plain + decode_records(records.subspan(plain), time, clock, name_of, events_.data() + plain);
+  for (Event& event : std::span(events_).subspan(plain, count - plain)) {
+    if (event.kind != static_cast<EventKind>(kCycles)) continue;
+    event.kind = EventKind::counter;
+    event.value = std::llround(static_cast<double>(event.value) * clocks_.cycles.ns_per_cycle());
+  }
+  return count;
 }
 
 void LogReader::deliver(LogPlace& log, std::span<const u64> records, const SegmentClock& clock,

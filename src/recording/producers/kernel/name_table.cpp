@@ -2,12 +2,29 @@
 
 #include <thread>
 
+#include "core/parse.hpp"
+
 namespace accelscope::recording {
 namespace {
 using namespace protocol;
 
 constexpr std::string_view kLost = "(lost name)";
 constexpr std::string_view kTooMany = "(too many names)";
+
+// A site is its name alone, or has its line, file and text too.
+u32 intern_listed(Output& output, std::string_view text) {
+  const bool is_site = text.starts_with("loop ") || text.starts_with("wait ");
+  const std::vector<std::string_view> parts = split(text, kSiteSeparator);
+  if (!is_site || parts.size() < 2) return output.intern(text);
+  trace::Details details{{{trace::attribute::kSite, std::string(text.substr(0, 4))}}};
+  if (const auto line = parse_unsigned(parts[1]); line > 0U && parts.size() == 4) {
+    details.attributes.push_back({trace::attribute::kFile, std::string(parts[2])});
+    details.attributes.push_back({trace::attribute::kLine, static_cast<std::int64_t>(*line)});
+    if (!parts[3].empty())
+      details.attributes.push_back({trace::attribute::kSourceText, std::string(parts[3])});
+  }
+  return output.intern(parts[0], details);
+}
 
 }  // namespace
 
@@ -35,7 +52,7 @@ const std::vector<u32>& NameTable::list(u32 slot) {
   if (!added) return found->second;
   std::string_view rest = text(slot);
   for (std::size_t end = 0; (end = rest.find('\0')) != std::string_view::npos;) {
-    found->second.push_back(output_.intern(rest.substr(0, end)));
+    found->second.push_back(intern_listed(output_, rest.substr(0, end)));
     rest.remove_prefix(end + 1);
   }
   return found->second;

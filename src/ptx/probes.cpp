@@ -1,0 +1,213 @@
+#include "ptx/probes.hpp"
+
+#include <filesystem>
+
+#include "core/fail.hpp"
+#include "core/input_file.hpp"
+#include "core/text.hpp"
+#include "ptx/divergence.hpp"
+
+namespace accelscope::ptx {
+namespace {
+using namespace protocol;
+using Index = Flow::Index;
+
+constexpr const char* kWholeKernel = "kernel";
+constexpr std::size_t kMostSourceBytes = 16 << 20;
+constexpr std::size_t kMostNameBytes = 60'000;  // Of all sites, with their paths and lines.
+constexpr std::size_t kWidestLine = 160;
+constexpr u32 kSumShift = 4;  // A sum counts 16 cycles at a time, so 32 bits hold half a minute.
+constexpr u32 kSumsForEachTest = 8;
+
+class SourceFiles {
+ public:
+  // Empty if the file is gone.
+  std::string line(const Place& place) {
+    const auto [file, added] = texts_.try_emplace(place.file);
+    try {
+      std::error_code ignored;
+      if (added && std::filesystem::is_regular_file(place.file, ignored))
+        file->second = read_text_file(place.file, kMostSourceBytes);
+    } catch (const Error&) {
+      return {};
+    }
+    std::string_view rest = file->second;
+    for (u32 line = 1; line < place.line && !rest.empty(); ++line)
+      rest.remove_prefix(std::min(rest.find('\n'), rest.size() - 1) + 1);
+    return shorten(valid_utf8(rest.substr(0, std::min(rest.find('\n'), 4 * kWidestLine))),
+                   kWidestLine);
+  }
+
+ private:
+  std::map<std::string, std::string> texts_;
+};
+
+class Prober {
+ public:
+  Prober(const Function& kernel, const Places& places, const Routines& routines,
+         ProbeOptions options)
+      : kernel_(kernel),
+        flow_(kernel),
+        layout_(kernel, flow_, places, options.kinds),
+        may_diverge_(may_diverge(kernel)),
+        shows_hangs_(options.shows_hangs),
+        weaver_(kernel, routines, may_diverge_),
+        before_(kernel.body.size()),
+        after_(kernel.body.size()) {
+    SourceFiles files;
+    for (const Site& site : layout_.sites) {
+      const std::string name = site.name();
+      names_.push_back(fmt::format("{1}{0}{2}{0}{3}{0}{4}", kSiteSeparator, name, site.place.line,
+                                   site.place.file, files.line(site.place)));
+      if (names_.back().size() > kMostNameBytes / layout_.sites.size())
+        names_.back() = name + kSiteSeparator;
+      sums_.push_back(site.is_wait && !shows_hangs_ ? sum_count_++ : Flow::kNone);
+    }
+  }
+
+  std::vector<Site> run(std::string_view entry, Edits& edits) {
+    for (const Layout::Wait& wait : layout_.waits) {
+      before_[wait.first] += enter(wait.site);
+      after_[wait.end - 1] += leave(wait.site);
+    }
+    for (Index edge = 0; edge < flow_.edges.size(); ++edge) add_to_edge(edge);
+    for (Index i = 0; i < kernel_.body.size(); ++i) {
+      if (!before_[i].empty()) edits.insert_before(kernel_.body[i].text, before_[i]);
+      if (!after_[i].empty()) edits.insert_after(kernel_.body[i].text, "\n" + after_[i]);
+    }
+    std::string begin = weaver_.stamp(true);
+    begin += weaver_.append(kBegin, kWholeKernel);
+    std::string end = report_sums();
+    end += weaver_.stamp(false);
+    end += weaver_.append(kEnd, kWholeKernel);
+    weaver_.finish(
+        edits, fmt::format("{}{}{}{}{}", entry, declare_sums(), weaver_.open(), begin, first_edge_),
+        end);
+
+    std::vector<Site> sites = layout_.sites;
+    std::ranges::sort(sites, {},
+                      [](const Site& site) { return std::tie(site.place, site.ptx_line); });
+    return sites;
+  }
+
+ private:
+  // Where all lanes stay together, lane n holds sum n, and 32 sums take one register.
+  [[nodiscard]] u32 register_of(u32 sum) const { return may_diverge_ ? sum : sum / 32; }
+
+  [[nodiscard]] std::string declare_sums() const {
+    if (sum_count_ == 0) return {};
+    std::string text = ".reg .b32 accelscope_lane;\nmov.u32 accelscope_lane, %laneid;\n";
+    for (u32 i = 0; i <= register_of(sum_count_ - 1); ++i)
+      text += fmt::format(".reg .b32 accelscope_sum{0};\nmov.b32 accelscope_sum{0}, 0;\n", i);
+    return text;
+  }
+
+  // The time before a wait is subtracted and the time after it added, so nothing is kept between.
+  [[nodiscard]] std::string change_sum(u32 sum, const char* operation) const {
+    return fmt::format(
+        "{{ .reg .b64 wide; .reg .b32 time; .reg .pred holds; mov.u64 wide, %clock64;\n"
+        "shr.u64 wide, wide, {0}; cvt.u32.u64 time, wide; setp.eq.u32 holds, accelscope_lane, "
+        "{1};\n"
+        "{2}{3}.u32 accelscope_sum{4}, accelscope_sum{4}, time; }}\n",
+        kSumShift, sum % 32, may_diverge_ ? "" : "@holds ", operation, register_of(sum));
+  }
+
+  std::string report_sums() {
+    std::string text;
+    for (Index site = 0; site < sums_.size(); ++site) {
+      const u32 sum = sums_[site];
+      if (sum == Flow::kNone) continue;
+      if (sum % kSumsForEachTest == 0) text += weaver_.stamp(true);
+      const std::string fetch =
+          may_diverge_
+              ? fmt::format("mov.b32 accelscope_part, accelscope_sum{};", sum)
+              : fmt::format("shfl.sync.idx.b32 accelscope_part, accelscope_sum{}, {}, 31, -1;",
+                            sum / 32, sum % 32);
+      text += fmt::format(
+          "{{ .reg .b32 accelscope_part; .reg .b64 accelscope_cycles; .reg .pred "
+          "accelscope_waited;\n"
+          "{}\nsetp.ne.u32 accelscope_waited, accelscope_part, 0;\n"
+          "mul.wide.u32 accelscope_cycles, accelscope_part, {};\n{}}}\n",
+          fetch, 1U << kSumShift,
+          weaver_.append_if("accelscope_waited", kCycles, names_[site], "accelscope_cycles"));
+    }
+    return text;
+  }
+
+  std::string enter(Index site) {
+    if (sums_[site] != Flow::kNone) return change_sum(sums_[site], "sub");
+    const std::string stamp = weaver_.stamp(true);
+    return stamp + weaver_.append(kBegin, names_[site]);
+  }
+  std::string leave(Index site) {
+    if (sums_[site] != Flow::kNone) return change_sum(sums_[site], "add");
+    return weaver_.stamp(false) + weaver_.append(kEnd, names_[site]);
+  }
+
+  std::string code_for(const Flow::Edge& edge) {
+    std::string code;
+    for (Index loop = flow_.blocks[edge.from].loop;
+         loop != Flow::kNone && !flow_.loops[loop].holds[edge.to];
+         loop = flow_.loops[loop].parent) {
+      if (layout_.loops[loop].site != Flow::kNone) code += leave(layout_.loops[loop].site);
+    }
+    const Index loop = flow_.blocks[edge.to].loop;
+    if (loop == Flow::kNone || flow_.loops[loop].head != edge.to) return code;
+    const auto& [site, role] = layout_.loops[loop];
+    if (!flow_.loops[loop].holds[edge.from]) {
+      if (!role.empty()) code += weaver_.stamp(true) + weaver_.append(kRole, role);
+      if (site != Flow::kNone) code += enter(site);
+    } else if (site != Flow::kNone && !layout_.sites[site].is_wait) {
+      code += weaver_.stamp(true);
+      code += weaver_.append(kEnd, names_[site]);
+      code += weaver_.append(kBegin, names_[site]);
+    }
+    return code;
+  }
+
+  void add_to_edge(Index index) {
+    const Flow::Edge& edge = flow_.edges[index];
+    const std::string code = edge.takes_code ? code_for(edge) : "";
+    if (code.empty()) return;
+    if (edge.branch == Flow::kNone) {
+      const Index end = flow_.blocks[edge.from].end;
+      const bool is_first =
+          end == 0 || kernel_.body[end - 1].text.data() < start_of_code(kernel_).data();
+      (is_first ? first_edge_ : after_[end - 1]) += code;
+      return;
+    }
+    const Statement& branch = kernel_.body[edge.branch];
+    if (branch.guard.empty()) {
+      before_[edge.branch] += code;
+      return;
+    }
+    // The branch stays, behind one to the same place, so the assembler sees that it is dead.
+    const std::string opposite = branch.guard.starts_with('!') ? std::string(branch.guard.substr(1))
+                                                               : fmt::format("!{}", branch.guard);
+    before_[edge.branch] += fmt::format("@{} bra accelscope_past_{};\n{}bra {};\n", opposite, index,
+                                        code, branch.is("bra") ? branch.rest : "accelscope_exit");
+    after_[edge.branch].insert(0, fmt::format("accelscope_past_{}:\n", index));
+  }
+
+  const Function& kernel_;
+  Flow flow_;
+  Layout layout_;
+  bool may_diverge_;
+  bool shows_hangs_;
+  Weaver weaver_;
+  std::vector<std::string> names_;  // These two for each site.
+  std::vector<u32> sums_;
+  u32 sum_count_ = 0;
+  std::vector<std::string> before_;  // These two for each statement.
+  std::vector<std::string> after_;
+  std::string first_edge_;  // Into a loop that the kernel starts with.
+};
+
+}  // namespace
+
+std::vector<Site> add_probes(const Function& kernel, const Places& places, const Routines& routines,
+                             ProbeOptions options, std::string_view entry, Edits& edits) {
+  return Prober(kernel, places, routines, options).run(entry, edits);
+}
+
+}  // namespace accelscope::ptx

@@ -1,0 +1,67 @@
+#include "twins/request.hpp"
+
+#include <fnmatch.h>
+
+#include <utility>
+
+#include "core/parse.hpp"
+#include "inject/interface.hpp"
+#include "recording/ambient.hpp"
+#include "stacks/symbols.hpp"
+
+namespace accelscope::twins {
+namespace {
+
+constexpr std::uint64_t kUsualLaunches = 3;
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::filesystem::path cache_folder() {
+  if (const std::string cache = variable("XDG_CACHE_HOME"); !cache.empty())
+    return cache + "/accelscope/twins";
+  const std::string home = variable("HOME");
+  return home.empty() ? "" : home + "/.cache/accelscope/twins";
+}
+
+}  // namespace
+
+Request Request::from_environment() {
+  Request request{.pattern = variable(inject::kInsideVariable),
+                  .folder = variable(recording::kRecordFolderVariable),
+                  .cache = cache_folder(),
+                  .session = recording::ambient_options()};
+  // Any launch may be the one that hangs, and any wait the place.
+  const bool hangs = request.session.flush_each_event;
+  const std::string sites = variable(inject::kSitesVariable);
+  request.probes = {ptx::SiteKinds::parse(!sites.empty() ? sites
+                                          : hangs        ? "loops,waits"
+                                                         : "loops"),
+                    hangs};
+  request.warm_up = parse_unsigned(variable(inject::kWarmUpVariable)).value_or(hangs ? 0 : 1);
+  request.launches = std::exchange(request.session.launch_count, UINT64_MAX);
+  request.every = std::exchange(request.session.launch_stride, 1);
+  if (request.launches == UINT64_MAX && request.every == 1 && !hangs)
+    request.launches = kUsualLaunches;
+  return request;
+}
+
+bool Request::matches(const std::string& kernel) const {
+  const std::string shown = stacks::demangle(kernel);
+  return std::ranges::any_of(
+      std::array{kernel, shown, shown.substr(0, shown.find('('))},
+      [&](const std::string& name) { return fnmatch(pattern.c_str(), name.c_str(), 0) == 0; });
+}
+
+bool Request::chooses(std::uint64_t launch) const {
+  return launch >= warm_up && (launch - warm_up) % every == 0 &&
+         (launch - warm_up) / every < launches;
+}
+
+bool Request::is_done_after(std::uint64_t launch) const {
+  return launch >= warm_up && (launch - warm_up) / every >= launches - 1;
+}
+
+}  // namespace accelscope::twins

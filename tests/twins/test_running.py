@@ -1,0 +1,300 @@
+"""`record --inside` on the stand-in driver, whose device interprets the twins."""
+
+import json
+import subprocess
+import sys
+import textwrap
+import time
+from collections import Counter
+from pathlib import Path
+
+import accelscope
+import pytest
+from accelscope.trace import EventKind
+
+HERE = Path(__file__).parent
+FOLDERS = [str(HERE.parent / name) for name in ("twins", "inject", "timeline")]
+START = f"""import ctypes, os, sys, time
+sys.path[:0] = {FOLDERS!r}
+import interpreted_device as device
+from interpreted_device import *
+from stand_in_cuda import graph_of
+"""
+FIVE_LAUNCHES = "launch(load()[1], 5)"
+
+
+@pytest.fixture(autouse=True)
+def stand_in(build_dir, monkeypatch, tmp_path):
+    folder = build_dir / "lib" / "stand_ins"
+    if not (folder / "libcupti.so.13").exists():
+        pytest.skip("the stand-ins for CUDA need the headers of CUDA 13")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(folder))
+    monkeypatch.setenv("ACCELSCOPE_CUPTI", str(folder / "libcupti.so.13"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+class Run:
+    def __init__(self, cli, path, result):
+        self.cli, self.path, self.stderr = cli, path, result.stderr
+        *self.lines, last = result.stdout.splitlines()
+        self.ran, total = last.split()
+        self.total = int(total)
+
+    def summary(self, *options):
+        return json.loads(self.cli("trace", "summary", self.path, "--json", *options).stdout)
+
+    def events(self, kind):
+        trace = accelscope.trace.load(self.path)
+        chosen = trace.events.kind == kind
+        names = [trace.names[name] for name in trace.events.name[chosen]]
+        return list(zip(names, trace.events.value[chosen].tolist(), strict=True))
+
+    def scopes(self):
+        return Counter(name for name, _ in self.events(EventKind.END))
+
+
+@pytest.fixture
+def program(tmp_path):
+    def write(text):
+        path = tmp_path / "program.py"
+        path.write_text(f"{START}{textwrap.dedent(text)}\nreport()\n")
+        return [sys.executable, path]
+
+    return write
+
+
+@pytest.fixture
+def record(cli, program, tmp_path):
+    def run(text, *options, env=None):
+        path = tmp_path / "run.ascope"
+        return Run(cli, path, cli("record", "-o", path, *options, "--", *program(text), env=env))
+
+    return run
+
+
+def test_a_few_launches_after_the_first_record_each_turn_of_each_loop(record):
+    run = record(FIVE_LAUNCHES, "--inside", "--calls")
+    assert (run.ran, run.total) == ("ottto", 5 * 6)
+    assert run.scopes() == {"kernel": 3, "loop steps.txt:2": 3 * 3, "loop steps.txt:3": 3 * 6}
+    summary = run.summary()
+    assert summary["dropped"] == 0 and "warning" not in run.stderr
+    # The session's own copies and its clock are no work of the program's.
+    assert {kernel["name"] for kernel in summary["kernels"]} == {"steps"}
+    assert sum(kernel["count"] for kernel in summary["kernels"]) == 5
+    assert summary["copies"] == []
+    assert not [name for name, _ in run.events(EventKind.SPAN) if name.startswith("cuMem")]
+
+
+def test_a_planted_wait_is_found_on_its_line(record):
+    run = record(FIVE_LAUNCHES, "--inside=st*", "--sites", "waits", "--launches", 1)
+    ((name, waited),) = run.events(EventKind.COUNTER)
+    assert name == "wait steps.txt:5"
+    assert waited == pytest.approx(3 * 20_000, rel=0.01)
+    text = run.cli("trace", "export", run.path, "--format", "chrome", "-o", "-").stdout
+    assert '"twin":"waits"' in text.replace(" ", "")
+
+
+@pytest.mark.parametrize(
+    ("options", "ran"),
+    [
+        (["--inside=other*"], "ooooo"),
+        (["--inside", "--warm-up", 0, "--launches", 2], "ttooo"),
+        (["--inside", "--every", 2], "ototo"),
+        (["--inside", "--signal", "USR1"], "ooooo"),
+        ([], "ooooo"),
+    ],
+)
+def test_only_chosen_launches_run_the_twin(record, options, ran):
+    run = record(FIVE_LAUNCHES, *options)
+    assert (run.ran, run.total) == (ran, 30)
+
+
+def test_every_way_to_load_and_launch(record, tmp_path):
+    run = record(
+        f"""
+        launch(load()[1], 2, form="cuLaunchKernelEx")
+        launch(load()[1], 2, form="cuLaunchCooperativeKernel")
+        library = make("cuLibraryLoadData", PTX, 0, 0, 0, 0, 0, 0)
+        kernel = make("cuLibraryGetKernel", library, b"steps")
+        launch(kernel, 2)
+        launch(make("cuKernelGetFunction", kernel))
+        path = {bytes(tmp_path / "k.ptx")!r}
+        open(path, "wb").write(PTX)
+        module = make("cuModuleLoad", path)
+        os.remove(path)
+        launch(make("cuModuleGetFunction", module, b"steps"), 2)
+        """,
+        "--inside",
+    )
+    assert (run.ran, run.total) == ("ot" + "ot" + "ott" + "ot", 9 * 6)
+
+
+def test_a_twin_shares_its_originals_variables(record):
+    run = record(
+        """
+        module, function = load("with_variables")
+        variable(module, "calls").value = 40
+        for variable(module, "scale").value in (5, 7):
+            launch(function)
+            print(data.value, variable(module, "calls").value)
+        """,
+        *("--inside", "--warm-up", 0),
+    )
+    assert (run.ran, run.lines) == ("tt", ["5 41", "7 42"])
+
+
+def test_a_twin_follows_its_originals_attributes(record):
+    run = record(
+        """
+        function = load()[1]
+        launch(function, 2)
+        call("cuFuncSetAttribute", function, 8, 100_000)
+        launch(function, shared=100_000)
+        """,
+        "--inside",
+    )
+    assert run.ran == "ott" and "warning" not in run.stderr
+
+
+def test_a_launch_that_is_captured_keeps_the_original(record):
+    run = record(
+        """
+        ctypes.c_int64.in_dll(driver, "stand_in_capturing").value = 9
+        function = load()[1]
+        launch(function, 3, stream=9)
+        launch(function, 2)
+        """,
+        "--inside",
+    )
+    assert run.ran == "ooo" + "ot"
+
+
+def test_a_handle_of_a_module_that_has_gone_gets_no_twin(record):
+    run = record(
+        """
+        module, function = load()
+        launch(function, 2)
+        call("cuModuleUnload", module)
+        launch(function, 2)
+        """,
+        "--inside",
+    )
+    assert run.ran == "ot" + "oo"
+
+
+@pytest.mark.parametrize(
+    ("fault", "text", "ran", "message"),
+    [
+        ("SPILLS", "accelscope_sum0", "ottto", 'sites "loops" only, since with "loops,waits" its'),
+        ("SPILLS", "accelscope_links", "ottto", "may be slowed, since its twin spills registers"),
+        ("CROWDS", "accelscope_links", "ooooo", "steps: an SM would hold fewer blocks of its twin"),
+        ("FAILS", "accelscope_links", "ooooo", "steps: the driver refused to launch its twin"),
+    ],
+)
+def test_a_twin_that_would_disturb_has_fewer_sites_or_does_not_run(
+    record, fault, text, ran, message
+):
+    run = record(FIVE_LAUNCHES, "--inside", "--sites", "loops,waits", env={f"STAND_IN_{fault}": text})
+    assert (run.ran, run.total) == (ran, 30)
+    assert message in run.stderr
+
+
+def test_a_kernel_without_ptx_is_listed_with_the_way_out(record, nvcc, tmp_path):
+    cubin = nvcc(HERE / "tiny.cu", "-cubin", "-arch=sm_90")
+    run = record(f"launch(load('tiny', open({str(cubin)!r}, 'rb').read())[1], 3)", "--inside")
+    assert run.ran == "ooo"
+    assert run.stderr.count("not seen inside tiny: it comes as machine code alone") == 1
+    assert any("-lineinfo" in warning for warning in run.summary()["warnings"])
+
+
+def test_twins_are_cached_and_a_damaged_entry_is_made_again(record, tmp_path):
+    def assembled():
+        run = record(FIVE_LAUNCHES + "; print(driver.stand_in_assembled())", "--inside")
+        assert run.ran == "ottto"
+        return int(run.lines[0])
+
+    assert [assembled(), assembled()] == [1, 0]
+    (entry,) = (tmp_path / "cache/accelscope/twins").iterdir()
+    entry.write_bytes(entry.read_bytes()[:-100])
+    assert assembled() == 1
+
+
+GRAPH = """
+function = load()[1]
+graph = graph_of(function, function, argument=ctypes.addressof(data))
+executable = make("cuGraphInstantiateWithFlags", graph, 0)
+call("cuGraphDestroy", graph)
+def replay(count, stream=0):
+    for _ in range(count):
+        assert call("cuGraphLaunch", executable, stream) == 0
+"""
+
+
+def test_a_graph_runs_its_twins_in_chosen_replays(record):
+    run = record(GRAPH + "replay(5)", "--inside")
+    assert (run.ran, run.total) == ("oo" + "tt" * 3 + "oo", 60)
+    assert run.scopes()["kernel"] == 6
+
+
+def test_a_graph_that_is_updated_goes_back_to_its_own_kernels(record):
+    update = 'call("cuGraphExecUpdate_v2", executable, graph_of(function, argument=ctypes.addressof(data)), 0)'  # noqa: E501
+    run = record(f"{GRAPH}replay(2)\n{update}\nreplay(2)", "--inside")
+    assert run.ran == "oo" + "tt" + "o" + "o"
+    assert "its graph was updated" in run.stderr
+
+
+def test_a_graph_on_a_second_stream_waits_for_its_twins(record):
+    waits = 'print(ctypes.c_int.in_dll(driver, "stand_in_event_waits").value)'
+    run = record(f"{GRAPH}replay(2)\nreplay(2, stream=5)\n{waits}", "--inside")
+    assert (run.ran, run.lines) == ("oo" + "tt" + "oo" + "oo", ["1"])
+
+
+def test_the_pool_is_in_the_ledger_as_the_profilers(record):
+    run = record(FIVE_LAUNCHES, "--inside")
+    (ledger,) = json.loads(run.cli("trace", "memory", run.path, "--json").stdout)["devices"]
+    assert ledger["unexplained_bytes"] == 0
+    (ours,) = [owner for owner in ledger["owners"] if owner["library"] == "accelscope"]
+    assert ours["kind"] == "profiler" and ours["bytes"] > 8 << 20
+
+
+def test_a_hung_kernel_shows_its_line(build_dir, cli, program, tmp_path):
+    text = "device.stop_at = 'bar.sync 0;'; launch(load()[1]); print(flush=True); input()"
+    path = tmp_path / "hung.ascope"
+    command = [build_dir / "bin/accelscope", "record", "-o", path, "--inside", "--flush-each-event"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*command, "--", *program(text)], **pipes) as running:
+        running.stdout.readline()
+        (part,) = [p for p in tmp_path.glob("*.parts/*.ascope") if p.name.count("-") == 1]
+        deadline = time.monotonic() + 20
+        while "wait steps.txt:5" not in (where := cli("trace", "tail", part, "--where").stdout):
+            assert time.monotonic() < deadline, where
+        running.communicate(b"\n")
+
+
+def test_python_records_inside_twice(cli, program, tmp_path):
+    text = """
+        import types, accelscope
+        class CompiledKernel:
+            name, kernel, function = "steps", PTX, load()[1]
+        sys.modules["triton.compiler.compiler"] = types.SimpleNamespace(CompiledKernel=CompiledKernel)
+        known, unknown = CompiledKernel(), load()[1]
+        for name, sites in ("first", "blocks"), ("run", "loops"):
+            with accelscope.record(f"{name}.ascope", inside=True, sites=sites, launches=1):
+                launch(known.function, 3)
+                launch(unknown, 2)
+            launch(known.function)
+        """
+    result = subprocess.run(program(text), cwd=tmp_path, capture_output=True, text=True, check=True)
+    run = Run(cli, tmp_path / "run.ascope", result)
+    assert run.ran == ("oto" + "oo" + "o") * 2
+    assert "its loading was not seen" in run.stderr
+    assert run.scopes() == {"kernel": 1, "loop steps.txt:2": 3, "loop steps.txt:3": 6}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [(["--sites", "waits"], "add `inside`"), (["--inside", "--sites", "all"], '"all" is none of')],
+)
+def test_bad_options_are_refused_before_the_program_runs(cli, tmp_path, options, message):
+    result = cli("record", "-o", tmp_path / "t.ascope", *options, "--", "true", status=2)
+    assert message in result.stderr and list(tmp_path.iterdir()) == []
