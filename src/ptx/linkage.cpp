@@ -36,6 +36,12 @@ std::vector<std::string_view> names_declared_by(const Statement& declaration) {
   return names;
 }
 
+// What the PTX pass and the C++ header leave in a kernel.
+bool is_recorders(std::string_view name) {
+  return name.starts_with("accelscope_") || name.find("11stored_name") != std::string_view::npos ||
+         name.find("15recorder_detail") != std::string_view::npos;
+}
+
 void check(const Statement& statement, bool is_in_kernel) {
   if (statement.name == ".callprototype" || statement.name == ".calltargets")
     refuse("it calls a function through a pointer");
@@ -43,8 +49,8 @@ void check(const Statement& statement, bool is_in_kernel) {
     refuse("it has a static variable that no other module can reach");
   if (statement.is("cvta.to.const")) refuse("it is given a pointer to constant memory");
   if (statement.is("exit") && !is_in_kernel) refuse("it exits inside a function that it calls");
-  if (statement.name != ".loc" && (statement.name.starts_with("accelscope") ||
-                                   statement.rest.find("accelscope") != std::string_view::npos)) {
+  if (statement.is("accelscope") ||
+      (statement.name != ".loc" && std::ranges::any_of(names_in(statement.rest), is_recorders))) {
     refuse("it has scopes of its own");
   }
 }

@@ -43,26 +43,23 @@ std::vector<Graphs::Wanted> Graphs::wanted_in(cuda::Graph graph) {
   return wanted;
 }
 
-void Graphs::refuse_all(cuda::Graph graph, const char* why) {
-  for (const Wanted& wanted : wanted_in(graph)) workshop_.refuse(*wanted.kernel, why);
+void Graphs::refuse_all(const Entry& entry, const char* why) {
+  for (const auto& kernel : entry.kernels) workshop_.refuse(*kernel, why);
 }
 
 void Graphs::add(cuda::Executable executable, cuda::Graph graph) {
   remove(executable);
   const cuda::ModuleDriver& api = module_driver();
-  Entry entry;
-  if (wanted_in(graph).empty()) {
-    entries_[executable] = entry;
-    return;
-  }
+  Entry& entry = entries_[executable];
+  for (const Wanted& wanted : wanted_in(graph)) entry.kernels.push_back(wanted.kernel);
+  if (entry.kernels.empty()) return;
   if (api.cuGraphExecGetFlags(executable, &entry.flags) != cuda::kSuccess ||
       (entry.flags & cuda::kLaunchFromDevice) != 0) {
-    refuse_all(graph, "its graph may be launched from the device");
+    refuse_all(entry, "its graph may be launched from the device");
   } else if (api.cuGraphClone(&entry.copy, graph) != cuda::kSuccess) {
     entry.copy = nullptr;
-    refuse_all(graph, "its graph cannot be copied, as one with allocations or conditions cannot");
+    refuse_all(entry, "its graph cannot be copied, as one with allocations or conditions cannot");
   }
-  entries_[executable] = entry;
 }
 
 // The driver frees a graph that is running once it has ended.
@@ -74,7 +71,7 @@ void Graphs::release(Entry& entry) {
 void Graphs::retire(cuda::Executable executable, const char* why) {
   const auto found = entries_.find(executable);
   if (found == entries_.end()) return;
-  if (found->second.copy != nullptr) refuse_all(found->second.copy, why);
+  if (found->second.copy != nullptr) refuse_all(found->second, why);
   release(found->second);
 }
 

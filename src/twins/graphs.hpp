@@ -28,6 +28,7 @@ class Graphs {
  private:
   using Queue = std::pair<cuda::Stream, std::thread::id>;
   struct Entry {
+    std::vector<std::shared_ptr<Kernel>> kernels;  // Those that are wanted.
     cuda::Graph copy = nullptr;
     cuda::Executable twin = nullptr;
     std::uint64_t flags = 0;
@@ -42,7 +43,7 @@ class Graphs {
   };
 
   [[nodiscard]] std::vector<Wanted> wanted_in(cuda::Graph graph);
-  void refuse_all(cuda::Graph graph, const char* why);
+  void refuse_all(const Entry& entry, const char* why);
   void make_twin(Entry& entry, cuda::Stream stream);
   static void release(Entry& entry);
 

@@ -91,7 +91,6 @@ std::shared_ptr<Twin> Workshop::make(const Kernel& kernel, cuda::Function handle
 Workshop::Device& Workshop::device_of(cuda::Context context) {
   if (const auto found = devices_.find(context); found != devices_.end()) return found->second;
   SessionOptions options = request_.session;
-  options.device = fmt::format("cuda:{}", current_device());
   options.path = recording::new_part_in(request_.folder);
   Device device{Session(options), recording::make_own_stream()};
   host_.stop_at_exit();

@@ -106,6 +106,13 @@ def test_partitions_get_roles_and_sites_carry_their_source(instrument, tmp_path)
     assert len({name[0] for name in names if len(name) == 1} - {"kernel"}) == 2
 
 
+def test_a_kernel_with_scopes_gets_a_twin_only_once_they_are_disabled(cli, nvcc):
+    root = HERE.parents[1]
+    build = (root / "examples/timeline.cu", "-std=c++20", f"-I{root}/include", "-ptx")
+    assert "has scopes of its own" in cli("instrument", nvcc(*build), status=1).stderr
+    assert "loop" in cli("instrument", nvcc(*build, "-DACCELSCOPE_DISABLE")).stdout
+
+
 def test_ptx_as_editors_save_it_reads_the_same(instrument, tmp_path):
     text = (HERE / "steps.ptx").read_text()
     clean = instrument(HERE / "steps.ptx")
