@@ -30,7 +30,7 @@ USES = {
     "views": "catalog system bandwidth trace",
     "report": "catalog system trace views",
     "c_api": "system worker recording views",
-    "cli": "catalog system bandwidth ptx trace recording launcher workloads views report",
+    "cli": "catalog system bandwidth ptx trace recording stacks launcher workloads views report",
     "live": "system views report cli",
 }
 # The folder that a public header belongs to, by the first word of its name. The rest are values.

@@ -68,7 +68,8 @@ def measure(libraries: dict[str, Any], title: str, path: Path) -> None:
     print(f"{title}: {times['bare']:.1f} us bare, {cost:.1%} more: {timing.verdict(cost < 0.1)}")
     print(
         f"  consumers wait {consumers:.0%} of a step and the producer {producer:.0%}: "
-        f"{timing.verdict((consumers > 1 / 3) == starves)}; {tiles:g} of {m * n >> 15} tiles counted"
+        f"{timing.verdict((consumers > 1 / 3) == starves)}; "
+        f"{tiles:g} of {m * n >> 15} tiles counted"
     )
 
 

@@ -101,7 +101,10 @@ def prepare(name: str, folder: Path) -> Callable[[], Row]:
     def measure() -> Row:
         kernel = launch.kernel.__name__
         with accelscope.Session(folder / "ours.ascope") as session:
-            pair = {"bare": bare, "ours": lambda: ours(session.launch(kernel))}
+            pair: dict[str, timing.Launcher] = {
+                "bare": bare,
+                "ours": lambda: ours(session.launch(kernel)),
+            }
             require_same_results(launch, *pair.values())
             session.flush()
             events = session.stats().events

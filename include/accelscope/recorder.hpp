@@ -68,6 +68,7 @@ class Recorder : public recorder_detail::Events<Recorder> {
 
   ACCELSCOPE_INLINE Recorder& recorder() { return *this; }
   ACCELSCOPE_INLINE static bool is_silent() { return false; }
+  ACCELSCOPE_INLINE static bool is_compiled_in() { return kRecorderEnabled; }
 
   ACCELSCOPE_INLINE recorder_detail::Begun emit(recorder_detail::Entry entry, bool is_silent) {
     if (!kRecorderEnabled) return {};

@@ -69,7 +69,18 @@ def record(
         raise BadInputError("warm_up must be at least 0")
     pattern = inside if isinstance(inside, str) else "*" if inside else None
     recording = OwnRecording(
-        os.fspath(path), calls, stacks, ledger, tensor_stacks, delay, duration, keep_last, paused, pattern, sites, warm_up
+        os.fspath(path),
+        calls,
+        stacks,
+        ledger,
+        tensor_stacks,
+        delay,
+        duration,
+        keep_last,
+        paused,
+        pattern,
+        sites,
+        warm_up,
     )
     owner = os.getpid()
     chosen = {} if launches is None else {"ACCELSCOPE_RECORD_LAUNCHES": str(launches)}

@@ -36,8 +36,8 @@ def _refuse_removed_scopes(before: str, after: str) -> None:
     if removed:
         names = ", ".join(repr(bytes.fromhex(name).decode()) for name in sorted(removed))
         raise TypeError(
-            f"accelscope cannot record in a loop with warp_specialize=True: Triton removed {names}. "
-            "Use Gluon's warp_specialize, or take the scope out of the loop."
+            "accelscope cannot record in a loop with warp_specialize=True: Triton removed "
+            f"{names}. Use Gluon's warp_specialize, or take the scope out of the loop."
         )
 
 

@@ -1,5 +1,6 @@
-"""Runs a kernel's PTX as one warp in lockstep, on this process's memory. It knows only the instructions
-that the recorder compiles to, and fails if a lane is missing from a vote or a shuffle."""
+"""Runs a kernel's PTX as one warp in lockstep, on this process's memory. It knows only the
+instructions that the recorder compiles to, and fails if a lane is missing from a vote or a shuffle.
+"""
 
 import ctypes
 import functools

@@ -124,6 +124,6 @@ def test_a_failed_export_changes_nothing(everything, cli, tmp_path):
     output.write_text("old")
     cli("trace", "export", everything, "-o", output, "--scope", "absent", status=2)
     error = cli("trace", "export", everything, "-o", output, "--format", "svg", status=2).stderr
-    assert "perfetto, chrome, csv or xrt" in error
+    assert "perfetto, chrome, csv, xrt or pprof" in error
     assert (everything.read_bytes(), output.read_text()) == (before, "old")
     assert sorted(tmp_path.iterdir()) == [output, everything]

@@ -194,7 +194,9 @@ def test_a_handle_of_a_module_that_has_gone_gets_no_twin(record):
 def test_a_twin_that_would_disturb_has_fewer_sites_or_does_not_run(
     record, fault, text, ran, message
 ):
-    run = record(FIVE_LAUNCHES, "--inside", "--sites", "loops,waits", env={f"STAND_IN_{fault}": text})
+    run = record(
+        FIVE_LAUNCHES, "--inside", "--sites", "loops,waits", env={f"STAND_IN_{fault}": text}
+    )
     assert (run.ran, run.total) == (ran, 30)
     assert message in run.stderr
 
@@ -237,7 +239,8 @@ def test_a_graph_runs_its_twins_in_chosen_replays(record):
 
 
 def test_a_graph_that_is_updated_goes_back_to_its_own_kernels(record):
-    update = 'call("cuGraphExecUpdate_v2", executable, graph_of(function, argument=ctypes.addressof(data)), 0)'  # noqa: E501
+    shorter = "graph_of(function, argument=ctypes.addressof(data))"
+    update = f'call("cuGraphExecUpdate_v2", executable, {shorter}, 0)'
     run = record(f"{GRAPH}replay(2)\n{update}\nreplay(2)", "--inside")
     assert run.ran == "oo" + "tt" + "o" + "o"
     assert "its graph was updated" in run.stderr
@@ -276,7 +279,8 @@ def test_python_records_inside_twice(cli, program, tmp_path):
         import types, accelscope
         class CompiledKernel:
             name, kernel, function = "steps", PTX, load()[1]
-        sys.modules["triton.compiler.compiler"] = types.SimpleNamespace(CompiledKernel=CompiledKernel)
+        compiler = types.SimpleNamespace(CompiledKernel=CompiledKernel)
+        sys.modules["triton.compiler.compiler"] = compiler
         known, unknown = CompiledKernel(), load()[1]
         for name, sites in ("first", "blocks"), ("run", "loops"):
             with accelscope.record(f"{name}.ascope", inside=True, sites=sites, launches=1):

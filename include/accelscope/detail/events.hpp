@@ -118,6 +118,7 @@ class Events {
   template <class Number>
   ACCELSCOPE_INLINE void value_if(bool holds, Name name, Name mask_name, Name count_name,
                                   Number number) {
+    if (!sink().recorder().is_compiled_in()) return;
     const u32 together = warp::active();
     const u32 mask = warp::ballot(together, holds);
     if (mask == 0) return;
