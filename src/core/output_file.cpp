@@ -21,7 +21,7 @@ int write_all(int descriptor, std::string_view data) noexcept {
 }
 
 OutputFile::OutputFile(const fs::path& target, const std::vector<fs::path>& inputs)
-    : target_(target) {
+    : target_(target), claim_(target) {
   if (target.empty()) fail(ErrorCode::bad_input, "the output path is empty");
   std::error_code ignored;
   for (const fs::path& input : inputs) {
@@ -37,9 +37,17 @@ OutputFile::OutputFile(const fs::path& target, const std::vector<fs::path>& inpu
     descriptor_ = ::open(target.c_str(), O_WRONLY | O_CLOEXEC);
   } else if (!exists || ::access(target.c_str(), W_OK) == 0) {
     if (exists) target_ = fs::canonical(target);  // Write through a link, not over it.
+    // A file with no name goes with its process, however that ends.
+    const fs::path folder = target_.has_parent_path() ? target_.parent_path() : ".";
+    if (::access("/proc/self/fd", F_OK) == 0) {
+      descriptor_ = ::open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+    }
+    is_nameless_ = descriptor_ >= 0;
     static std::atomic<unsigned> serial;
-    temporary_ = target_.parent_path() / fmt::format(".accelscope-{}-{}.tmp", getpid(), serial++);
-    descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    temporary_ = folder / fmt::format("accelscope-{}-{}.partial", getpid(), serial++);
+    if (!is_nameless_) {
+      descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    }
     if (descriptor_ >= 0 && exists) ::fchmod(descriptor_, old.st_mode & 0777);
   }
   if (descriptor_ < 0) {
@@ -59,11 +67,15 @@ void OutputFile::write(std::string_view data) {
 }
 
 void OutputFile::commit() {
-  if (::close(std::exchange(descriptor_, -1)) != 0 ||
+  const std::string own = fmt::format("/proc/self/fd/{}", descriptor_);
+  if ((is_nameless_ &&
+       ::linkat(AT_FDCWD, own.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) ||
+      ::close(std::exchange(descriptor_, -1)) != 0 ||
       (!temporary_.empty() && ::rename(temporary_.c_str(), target_.c_str()) != 0)) {
     fail(ErrorCode::io, "{}: writing failed: {}", target_.string(), errno_text());
   }
   temporary_.clear();
+  claim_.release();
 }
 
 }  // namespace accelscope

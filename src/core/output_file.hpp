@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/path_claim.hpp"
+
 namespace accelscope {
 
 /// Writes all of `data`. Returns 0, or the errno that stopped it.
@@ -13,7 +15,7 @@ namespace accelscope {
 /// A pipe, a device or "-" (stdout) is written directly.
 class OutputFile {
  public:
-  /// Throws `bad_input` if the target cannot be written or is one of `inputs`.
+  /// Throws `bad_input` if the target cannot be written, has another writer or is an input.
   explicit OutputFile(const std::filesystem::path& target,
                       const std::vector<std::filesystem::path>& inputs = {});
   OutputFile(const OutputFile&) = delete;
@@ -27,7 +29,9 @@ class OutputFile {
  private:
   std::filesystem::path target_;
   std::filesystem::path temporary_;
+  PathClaim claim_;
   int descriptor_ = -1;
+  bool is_nameless_ = false;
 };
 
 }  // namespace accelscope

@@ -6,7 +6,7 @@ add_library(accelscope_inject MODULE)
 accelscope_glob_sources(accelscope_inject)
 file(GLOB shared CONFIGURE_DEPENDS ../stacks/*.cpp)
 list(APPEND shared ../core/dynamic_library.cpp ../core/output_file.cpp ../core/parse.cpp
-     ../core/text.cpp ../drivers/nvml.cpp ../trace/format/block_encoder.cpp
+     ../core/path_claim.cpp ../core/text.cpp ../drivers/nvml.cpp ../trace/format/block_encoder.cpp
      ../trace/format/detail_table.cpp ../trace/format/format.cpp ../trace/format/writer.cpp)
 target_sources(accelscope_inject PRIVATE ${shared})
 target_include_directories(accelscope_inject PRIVATE .. ${PROJECT_SOURCE_DIR}/include)

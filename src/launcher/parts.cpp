@@ -55,6 +55,7 @@ Parts::Parts(RecordOptions options)
       fail(ErrorCode::bad_input, "a window must last more than 0 seconds");
   }
   { const OutputFile trial(options_.output); }
+  claim_.emplace(options_.output);
   std::error_code error;
   if (!fs::create_directory(folder_, error)) {
     fail(ErrorCode::bad_input, "{}: {}", folder_.string(),
@@ -146,6 +147,7 @@ Joined Parts::join() {
   if (windows_.empty()) warn("the window never opened, so the trace holds no activity");
   // Even a window that never closed leaves out the ends of ranges that began before it.
   merging.windows = windows_;
+  claim_.reset();
   trace::merge_traces(paths, options_.output, merging);
   if (still_recording) {
     warn(fmt::format(
@@ -158,6 +160,7 @@ Joined Parts::join() {
 }
 
 void Parts::discard() {
+  claim_.reset();
   std::error_code ignored;
   fs::remove_all(folder_, ignored);
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "accelscope/trace.hpp"
+#include "core/path_claim.hpp"
 #include "launcher/injection.hpp"
 
 namespace accelscope::launcher {
@@ -58,6 +59,7 @@ class Parts {
  private:
   RecordOptions options_;
   std::filesystem::path folder_;
+  std::optional<PathClaim> claim_;  // Of the output, until it is written.
   bool open_ = true;
   std::vector<trace::TimeRange> windows_;
   std::optional<std::int64_t> next_change_ns_;

@@ -39,10 +39,10 @@ class Worker::Core {
   /// Starts those members. If one fails, none stays open.
   [[nodiscard]] std::vector<MemberPtr> open(std::size_t first, std::size_t count) const;
   void require_running() const;
-  [[nodiscard]] bool was_forked() const { return forks_ != worker::Member::fork_count(); }
+  [[nodiscard]] bool was_forked() const { return mark_.was_forked(); }
 
   std::string program_dir_;
-  unsigned forks_ = worker::Member::fork_count();
+  ForkMark mark_;
   std::mutex lifecycle_;
   std::atomic<State> state_ = State::not_started;
   mutable std::mutex members_mutex_;  // For those who do not hold `lifecycle_`, and to change one.

@@ -1,7 +1,5 @@
 #include "worker/ticket.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
 
@@ -13,10 +11,9 @@ namespace {
 using namespace std::chrono_literals;
 
 constinit std::atomic<void (*)()> interrupt_check = nullptr;
-constinit std::atomic<unsigned> forks_so_far = 0;
 
 Link& link_of(const Ticket& ticket) {
-  if (ticket.member->was_forked()) {
+  if (ticket.member->mark.was_forked()) {
     fail(ErrorCode::closed, "a worker's futures cannot be used after a fork");
   }
   return *ticket.member->link;
@@ -30,11 +27,6 @@ bool wait_until(const Ticket& ticket, Deadline deadline) {
     if (const auto check = interrupt_check.load()) check();
   }
   return true;
-}
-
-unsigned Member::fork_count() {
-  [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { ++forks_so_far; });
-  return forks_so_far;
 }
 
 std::string Member::label() const { return fmt::format("worker {} ({})", worker_id, device_id); }

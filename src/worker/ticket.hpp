@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "core/forks.hpp"
 #include "worker/link.hpp"
 
 namespace accelscope::worker {
@@ -16,14 +17,10 @@ struct Member {
   bool simulated = false;
   bool can_query = false;
   bool can_allocate = false;
-  unsigned forks = fork_count();
+  ForkMark mark;  ///< A forked copy shares the parent's sockets.
 
   /// "worker 1 (nvidia:3)".
   [[nodiscard]] std::string label() const;
-
-  /// A forked copy has none of the threads, and shares the parent's sockets.
-  [[nodiscard]] bool was_forked() const { return forks != fork_count(); }
-  [[nodiscard]] static unsigned fork_count();
 };
 
 /// What a Future waits on: one call.

@@ -1,6 +1,8 @@
 #include "trace/format/writer.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -21,6 +23,8 @@ namespace accelscope::trace {
 namespace {
 
 constexpr std::size_t kMaxWarnings = 1000;
+constexpr std::size_t kMaxNameTableBytes = 64 << 20;
+constexpr std::size_t kBlocksThatCanBeTakenBack = 64;
 constexpr std::size_t kDetailBlockBytes = 1 << 20;
 // A stream that fills blocks this fast, some 10 M events a second, may be holding a kernel up.
 constexpr std::int64_t kHurriedBlockNs = 3'200'000;
@@ -51,17 +55,77 @@ struct Writer::State {
     std::optional<ClockSync> sync;
     std::uint64_t dropped = 0;
   };
+  /// What a block of events tells of.
+  struct Tally {
+    std::uint32_t source = 0;
+    std::uint64_t events = 0;
+    std::uint64_t dropped = 0;
+  };
 
   State() = default;
   State(const State&) = delete;
   State& operator=(const State&) = delete;
-  ~State() {
-    if (descriptor >= 0) ::close(descriptor);
+  ~State() { static_cast<void>(close()); }
+
+  bool close() {
+    if (descriptor < 0) return true;
+    // A forked child shares the lock, so closing would not release it.
+    if (!mark.was_forked()) ::flock(descriptor, LOCK_UN);
+    claim.reset();
+    return ::close(std::exchange(descriptor, -1)) == 0;
+  }
+
+  void write_events(std::string_view block, const Tally& tally) {
+    const std::lock_guard lock(file_mutex);
+    if (!write_locked(block)) return lose(tally);
+    events += tally.events;
+    latest.back().second = tally;
+  }
+
+  void lose(const Tally& tally) {
+    lost += tally.events;
+    lost_by_source[tally.source].events += tally.events;
+    lost_by_source[tally.source].dropped += tally.dropped;
+  }
+
+  // A full disk has no room for the count of what it lost, so that takes the last blocks' place.
+  void write_losses() {
+    for (; !latest.empty(); latest.pop_back()) {
+      ByteWriter records;
+      const auto add = [&](RecordType type, const ByteWriter& body) {
+        records.number(static_cast<std::uint8_t>(type)).text(body.view());
+      };
+      add(RecordType::warning, ByteWriter().text(failure));
+      for (std::uint32_t index = 0; index < sources.size(); ++index) {
+        const Tally& gone = lost_by_source[index];
+        ByteWriter source;
+        put_source(source.number(index), sources[index].source, false);
+        add(RecordType::source, source);
+        add(RecordType::dropped,
+            ByteWriter().number(index).number(sources[index].dropped + gone.events + gone.dropped));
+      }
+      const BlockPacker::Part part{records.view()};
+      const std::string_view block = record_packer.pack({.type = BlockType::records}, {&part, 1});
+      const ssize_t written = ::pwrite(descriptor, block.data(), block.size(), bytes);
+      if (written < 0 && errno == ESPIPE) return;
+      if (written == std::ssize(block)) {
+        std::ignore = ::ftruncate(descriptor, bytes += block.size());
+        return;
+      }
+      if (latest.size() == 1) return;
+      bytes = latest.back().first;
+      events -= latest.back().second.events;
+      lose(latest.back().second);
+    }
   }
 
   // Blocks go out whole and in order, so a reader of the growing file never meets a hole.
-  bool write(std::string_view block) {
+  void write(std::string_view block) {
     const std::lock_guard lock(file_mutex);
+    write_locked(block);
+  }
+
+  bool write_locked(std::string_view block) {
     if (!failure.empty() || finished) return false;
     if (block.empty()) {
       failure = "compressing a block of the trace failed";
@@ -74,8 +138,10 @@ struct Writer::State {
     } else if (const int error = write_all(descriptor, block)) {
       failure = fmt::format("{}: writing failed: {}", path.string(), errno_text(error));
     }
-    if (failure.empty()) bytes += block.size();
-    return failure.empty();
+    if (!failure.empty()) return false;
+    if (latest.size() == kBlocksThatCanBeTakenBack) latest.pop_front();
+    latest.emplace_back(bytes.fetch_add(block.size()), Tally{});
+    return true;
   }
 
   void write_records(BlockType type, std::string_view records) {
@@ -105,8 +171,12 @@ struct Writer::State {
   std::uint32_t intern(std::string_view name) {
     name = name.substr(0, kMaxNameBytes);
     const std::lock_guard lock(table_mutex);
-    const auto found = name_indices.find(name);
+    auto found = name_indices.find(name);
+    if (found == name_indices.end() && name_bytes >= kMaxNameTableBytes) {
+      found = name_indices.find(name = kTooManyNames);
+    }
     if (found != name_indices.end()) return found->second;
+    name_bytes += name.size();
     const auto index = static_cast<std::uint32_t>(names.size());
     if (index == kMaxNames) return index - 1;
     names.emplace_back(index + 1 == kMaxNames ? kTooManyNames : name);
@@ -137,12 +207,16 @@ struct Writer::State {
   }
 
   std::filesystem::path path;
+  std::optional<PathClaim> claim;
+  ForkMark mark;
   int descriptor = -1;
   OutputFile* output = nullptr;
 
   std::mutex file_mutex;
   std::string failure;
   bool finished = false;
+  std::deque<std::pair<std::uint64_t, Tally>> latest;  // Blocks, with where each starts.
+  std::map<std::uint32_t, Tally> lost_by_source;
 
   std::mutex record_mutex;
   BlockPacker record_packer;
@@ -152,6 +226,7 @@ struct Writer::State {
   std::deque<SourceState> sources;
   std::vector<std::string> warnings;
   std::deque<std::string> names;
+  std::size_t name_bytes = 0;
   std::unordered_map<std::string_view, std::uint32_t> name_indices;
 
   std::mutex detail_mutex;
@@ -166,9 +241,19 @@ struct Writer::State {
 
 Writer::Writer(const std::filesystem::path& path) : state_(std::make_unique<State>()) {
   state_->path = path;
-  state_->descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  state_->claim.emplace(path);
+  state_->descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
   if (state_->descriptor < 0) {
     fail(ErrorCode::bad_input, "{}: cannot be written: {}", path.string(), errno_text());
+  }
+  // The claim does not reach other hosts that share the file, nor its other names.
+  if (struct stat status{}; ::fstat(state_->descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
+    if (::flock(state_->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      refuse_second_writer(path);
+    }
+    if (::ftruncate(state_->descriptor, 0) != 0) {
+      fail(ErrorCode::bad_input, "{}: cannot be written: {}", path.string(), errno_text());
+    }
   }
   state_->start(current_origin());
   if (!state_->failure.empty()) throw Error(ErrorCode::bad_input, state_->failure);
@@ -262,9 +347,10 @@ void Writer::finish() {
     const std::lock_guard lock(state_->record_mutex);
     state_->write_records(BlockType::end, state_->repeated.view());
   }
-  const std::lock_guard lock(state_->file_mutex);
+  const std::scoped_lock lock(state_->record_mutex, state_->file_mutex, state_->table_mutex);
   state_->finished = true;
-  if (state_->descriptor >= 0 && ::close(std::exchange(state_->descriptor, -1)) != 0) {
+  if (state_->descriptor >= 0 && !state_->failure.empty()) state_->write_losses();
+  if (!state_->close()) {
     state_->failure = fmt::format("{}: writing failed: {}", state_->path.string(), errno_text());
   }
   if (!state_->failure.empty()) throw Error(ErrorCode::io, state_->failure);
@@ -274,6 +360,12 @@ std::uint64_t Writer::bytes_written() const { return state_->bytes; }
 std::uint64_t Writer::events_written() const { return state_->events; }
 std::uint64_t Writer::events_lost() const { return state_->lost; }
 
+std::uint64_t Writer::events_lost(std::uint32_t source) const {
+  if (state_->lost == 0) return 0;
+  const std::lock_guard lock(state_->file_mutex);
+  return state_->lost_by_source[source].events;
+}
+
 struct Writer::Stream::State {
   /// A block holds one source, so each source is a stream of its own in the file.
   struct Lane {
@@ -282,6 +374,7 @@ struct Writer::Stream::State {
     std::uint32_t stream = 0;
     std::uint32_t sequence = 0;
     std::int64_t flushed_ns = 0;
+    std::uint64_t dropped = 0;  // By the runs in the encoder.
   };
 
   Lane& lane_of(std::uint32_t source) {
@@ -315,12 +408,13 @@ struct Writer::Stream::State {
     const std::int64_t waited = now_ns(CLOCK_MONOTONIC) - lane.flushed_ns;
     lane.flushed_ns += waited;
     const bool hurried = lane.encoder.full() && waited < kHurriedBlockNs;
-    const bool written = file->write(lane.encoder.finish(header, *source, packer, hurried));
-    (written ? file->events : file->lost) += header.events;
+    const std::string_view block = lane.encoder.finish(header, *source, packer, hurried);
+    file->write_events(block, {lane.source, header.events, std::exchange(lane.dropped, 0)});
   }
 
   void add(Lane& lane, const Run& run) {
     lane.encoder.add(run);
+    lane.dropped += run.dropped;
     if (lane.encoder.full()) flush(lane);
   }
 

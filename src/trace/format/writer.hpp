@@ -27,7 +27,7 @@ struct ClockSync {
 /// dropped and `finish` throws; nothing else throws or blocks for it.
 class Writer {
  public:
-  /// Throws `bad_input` if the path cannot be written.
+  /// Throws `bad_input` if the path cannot be written, or has another writer.
   explicit Writer(const std::filesystem::path& path);
   /// For a trace made from others. Commit `output` after `finish`.
   Writer(OutputFile& output, const Origin& origin);
@@ -67,6 +67,7 @@ class Writer {
   [[nodiscard]] std::uint64_t events_written() const;
   /// Events given to a stream that a failed write kept out of the file.
   [[nodiscard]] std::uint64_t events_lost() const;
+  [[nodiscard]] std::uint64_t events_lost(std::uint32_t source) const;
 
   /// One thread's encoder. All runs of a track go through the same stream.
   class Stream {
