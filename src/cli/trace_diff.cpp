@@ -6,6 +6,7 @@
 #include "cli/trace_options.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "trace/source_facts.hpp"
 #include "views/progress.hpp"
 #include "views/table.hpp"
 #include "views/trace_summary.hpp"
@@ -81,6 +82,10 @@ int run(const Options& options) {
     fail(ErrorCode::unavailable, "the traces have no ledger of the same device");
   if (diff.compared == 0 && !compared_peaks)
     fail(ErrorCode::unavailable, "the traces have no scope in common");
+  if (threshold && (trace::has_lumped_rows(before) || trace::has_lumped_rows(after))) {
+    fail(ErrorCode::unavailable,
+         "some names share a row, in which one could grow unseen; choose some with --scope");
+  }
   if (!after.info.complete || after.dropped != 0) {
     fail(ErrorCode::unavailable, "{}: lacks events, so it cannot pass a threshold", options.after);
   }

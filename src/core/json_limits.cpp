@@ -7,7 +7,9 @@
 #include "core/fail.hpp"
 
 namespace accelscope {
+namespace {
 
+// The parser's message for an error after a long gap would spell out each of its characters.
 void check_json_spacing(std::string_view text, std::string_view origin) {
   constexpr std::size_t kLimit = 500'000;
   const auto is_control = [](unsigned char byte) { return byte < ' '; };
@@ -22,6 +24,8 @@ void check_json_spacing(std::string_view text, std::string_view origin) {
     }
   }
 }
+
+}  // namespace
 
 void check_json_limits(std::string_view text, std::string_view origin, const JsonLimits& limits,
                        const std::function<void(std::string_view)>& on_key) {

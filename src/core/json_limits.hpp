@@ -15,12 +15,8 @@ struct JsonLimits {
   std::size_t keys = 0;  ///< In one object.
 };
 
-/// Refuses over 500,000 line ends and tabs between two strings. The parser's message for an error
-/// after them would spell out each one.
-void check_json_spacing(std::string_view text, std::string_view origin);
-
-/// Also checks the spacing, and that no single value is over 1 MiB. `on_key` is given the part of
-/// `text` between each key's quotes.
+/// Also refuses a value of over 1 MiB, and over 500,000 line ends and tabs between two strings.
+/// `on_key` is given the part of `text` between each key's quotes.
 void check_json_limits(std::string_view text, std::string_view origin, const JsonLimits& limits,
                        const std::function<void(std::string_view)>& on_key = {});
 

@@ -61,15 +61,19 @@ std::pair<std::size_t, std::size_t> fit(std::string_view text, std::size_t width
   return {bytes, columns};
 }
 
-std::string rewrite(std::string_view text, bool escape_controls) {
+enum class Escaped { nothing, controls_but_spacing, controls };
+
+std::string rewrite(std::string_view text, Escaped escaped) {
   std::string out;
   out.reserve(text.size());
   while (!text.empty()) {
     const auto [value, length] = first_code_point(text);
     const auto number = static_cast<unsigned>(value);
+    const bool spacing = value == '\n' || value == '\r' || value == '\t';
+    const Escaped from = spacing ? Escaped::controls : Escaped::controls_but_spacing;
     if (length == 0) {
       out += "\uFFFD";
-    } else if (!escape_controls || !steers_terminal(value)) {
+    } else if (escaped < from || !steers_terminal(value)) {
       out += text.substr(0, length);
     } else if (value == '\n') {
       out += "\\n";
@@ -98,9 +102,9 @@ std::string lowercase(std::string_view text) {
   return out;
 }
 
-std::string valid_utf8(std::string_view text) { return rewrite(text, false); }
+std::string valid_utf8(std::string_view text) { return rewrite(text, Escaped::nothing); }
 
-std::string printable(std::string_view text) { return rewrite(text, true); }
+std::string printable(std::string_view text) { return rewrite(text, Escaped::controls); }
 
 std::size_t text_width(std::string_view text) { return fit(text, SIZE_MAX).second; }
 
@@ -111,7 +115,7 @@ std::string shorten(std::string_view text, std::size_t width) {
 }
 
 std::string csv_cell(std::string_view text) {
-  std::string cell = valid_utf8(text);
+  std::string cell = rewrite(text, Escaped::controls_but_spacing);
   const std::string_view visible = trim(cell);
   const bool formula = !visible.empty() && visible.find_first_of("=+-@") == 0;
   if (formula || cell.find_first_of("\t\r") == 0) cell.insert(0, 1, '\'');

@@ -14,6 +14,7 @@
 #include "trace/analysis/histogram.hpp"
 #include "trace/analysis/name_rows.hpp"
 #include "trace/analysis/pairer.hpp"
+#include "trace/source_facts.hpp"
 
 namespace accelscope::report {
 namespace {
@@ -251,7 +252,7 @@ class Collector final : public ScopeVisitor {
       series = &series_.emplace_back(Series{source, name, event.kind});
     }
     series->add(time >> series_shift_, time,
-                static_cast<double>(static_cast<std::int64_t>(event.value)));
+                level_of(info_.sources[source], static_cast<std::int64_t>(event.value)));
   }
 
   void append_rows(std::string& json) {
@@ -265,8 +266,9 @@ class Collector final : public ScopeVisitor {
     }
     for (const auto& [place, row] : sorted) {
       const std::string title =
-          row->number == kOtherTracks ? "other tracks"
-          : row->is_sm                ? fmt::format("SM {}", row->number)
+          row->number == kOtherTracks              ? "other tracks"
+          : !knows_sms(info_.sources[row->source]) ? "unknown SM"
+          : row->is_sm                             ? fmt::format("SM {}", row->number)
                        : track_title(reader_, {.block = row->number, .source = row->source});
       json += fmt::format(R"({{"id":"{}:{}","source":{},"title":{},"sm":{},)", row->source,
                           row->number, row->source, json_string(title), row->is_sm);

@@ -2,6 +2,7 @@
 
 #include "core/json_limits.hpp"
 #include "trace/analysis/event_text.hpp"
+#include "trace/source_facts.hpp"
 #include "views/ledger.hpp"
 #include "views/trace_diff.hpp"
 #include "views/trace_summary.hpp"
@@ -108,7 +109,8 @@ Json scope_json(const ScopeStats& scope) {
           {"p99_ns", scope.p99_ns},   {"max_ns", scope.max_ns}, {"async", scope.async}};
 }
 
-Json launch_json(const LaunchStats& launch) {
+Json launch_json(const Summary& summary, const LaunchStats& launch) {
+  const bool has_sms = trace::knows_sms(summary.info.sources[launch.source]);
   return {{"launch", launch.number},
           {"source", launch.source},
           {"start_ns", launch.start_ns},
@@ -117,8 +119,8 @@ Json launch_json(const LaunchStats& launch) {
           {"dropped", launch.dropped},
           {"stall_ns", launch.stall_ns},
           {"stalled", launch.stall_ns != 0},
-          {"sms", launch.sms},
-          {"tail_idle_ns", launch.tail_idle_ns},
+          {"sms", has_sms ? Json(launch.sms) : Json()},
+          {"tail_idle_ns", has_sms ? Json(launch.tail_idle_ns) : Json()},
           {"name", text_or_null(launch.name)}};
 }
 
@@ -155,17 +157,17 @@ Json device_time_json(const DeviceStats& device) {
           {"unrecorded_ns", device.unrecorded_ns}};
 }
 
-Json block_json(const BlockStats& block) {
+Json block_json(const Summary& summary, const BlockStats& block) {
   return {{"launch", block.launch},
           {"block", block.block},
-          {"sm", block.sm},
+          {"sm", trace::knows_sms(summary, block) ? Json(block.sm) : Json()},
           {"start_ns", block.start_ns},
           {"duration_ns", block.duration_ns}};
 }
 
-void add_marks(Json& json, const std::vector<MarkStats>& marks) {
+void add_marks(Json& json, const Summary& summary) {
   for (const char* key : {"instants", "counters", "gauges", "values"}) json[key] = Json::array();
-  for (const MarkStats& mark : marks) {
+  for (const MarkStats& mark : summary.marks) {
     Json entry{{"name", mark.name}, {"kind", kind_name(mark.kind)}, {"count", mark.count}};
     const char* key = is_debug_value(mark.kind) ? "values" : "instants";
     if (mark.kind == EventKind::counter) {
@@ -174,6 +176,11 @@ void add_marks(Json& json, const std::vector<MarkStats>& marks) {
     } else if (mark.kind == EventKind::gauge) {
       key = "gauges";
       entry.update({{"source", mark.source}, {"min", mark.min}, {"max", mark.max}});
+      if (const Source& source = summary.info.sources[mark.source];
+          trace::holds_millionths(source)) {
+        entry.update({{"min", trace::level_of(source, mark.min)},
+                      {"max", trace::level_of(source, mark.max)}});
+      }
     }
     json[key].push_back(std::move(entry));
   }
@@ -200,9 +207,11 @@ std::string summary_json(const Summary& summary) {
             {"copies", list(summary.copies, copy_json)},
             {"devices", list(summary.devices, device_time_json)},
             {"scopes", list(summary.scopes, scope_json)}};
-  add_marks(json, summary.marks);
-  json["launches"] = list(summary.launches, launch_json);
-  json["slowest_blocks"] = list(summary.slowest_blocks, block_json);
+  add_marks(json, summary);
+  json["launches"] =
+      list(summary.launches, [&](const LaunchStats& one) { return launch_json(summary, one); });
+  json["slowest_blocks"] =
+      list(summary.slowest_blocks, [&](const BlockStats& one) { return block_json(summary, one); });
   if (const auto& overlap = summary.overlap) {
     json["overlap"] = {{"first", overlap->first},
                        {"second", overlap->second},

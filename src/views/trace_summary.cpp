@@ -9,6 +9,7 @@
 #include "core/units.hpp"
 #include "trace/analysis/diff.hpp"
 #include "trace/analysis/event_text.hpp"
+#include "trace/source_facts.hpp"
 #include "views/table.hpp"
 
 namespace accelscope::views {
@@ -152,7 +153,11 @@ std::string mark_tables(const Summary& summary, bool color, std::size_t rows) {
     const Source& source = summary.info.sources[mark.source];
     const bool gauge = mark.kind == EventKind::gauge;
     const bool bytes = gauge && source.kind == SourceKind::memory && mark.min >= 0;
-    const auto level = [&](std::int64_t n) { return bytes ? format_bytes(n) : signed_count(n); };
+    const auto level = [&](std::int64_t n) {
+      if (gauge && trace::holds_millionths(source))
+        return fmt::format("{}", trace::level_of(source, n));
+      return bytes ? format_bytes(n) : signed_count(n);
+    };
     return {bytes ? source_title(source) + ": " + mark.name : mark.name, format_count(mark.count),
             gauge ? "-" : signed_count(mark.sum), level(mark.min), level(mark.max)};
   };
@@ -172,6 +177,7 @@ std::string mark_tables(const Summary& summary, bool color, std::size_t rows) {
 std::string launch_tables(const Summary& summary, bool color, std::size_t rows) {
   const auto launch_row = [&](const LaunchStats& launch) -> std::vector<Cell> {
     const std::uint32_t all = summary.info.sources[launch.source].sm_count;
+    const bool has_sms = trace::knows_sms(summary.info.sources[launch.source]);
     std::string note = launch.stall_ns != 0 ? "stalled" : "";
     if (launch.dropped != 0) note += note.empty() ? "drops" : ", drops";
     const bool trouble = !note.empty();
@@ -180,12 +186,15 @@ std::string launch_tables(const Summary& summary, bool color, std::size_t rows) 
             duration(launch.start_ns),
             duration(launch.duration_ns),
             format_count(launch.events),
-            all != 0 ? fmt::format("{}/{}", launch.sms, all) : std::to_string(launch.sms),
-            share(launch.tail_idle_ns, launch.duration_ns),
+            !has_sms   ? "-"
+            : all != 0 ? fmt::format("{}/{}", launch.sms, all)
+                       : std::to_string(launch.sms),
+            has_sms ? share(launch.tail_idle_ns, launch.duration_ns) : "-",
             Cell(note, trouble ? "33" : nullptr)};
   };
-  const auto block_row = [](const BlockStats& block) -> std::vector<Cell> {
-    return {std::to_string(block.block), std::to_string(block.launch), std::to_string(block.sm),
+  const auto block_row = [&](const BlockStats& block) -> std::vector<Cell> {
+    return {std::to_string(block.block), std::to_string(block.launch),
+            trace::knows_sms(summary, block) ? std::to_string(block.sm) : "-",
             duration(block.start_ns), duration(block.duration_ns)};
   };
   std::vector<BlockStats> slowest = summary.slowest_blocks;
@@ -264,6 +273,10 @@ std::vector<std::string> trace_warnings(const Summary& summary) {
   std::vector<std::string> warnings = trace_warnings(summary.info);
   if (summary.dropped != 0) {
     warnings.push_back(counted(summary.dropped, "event was", "events were") + " dropped");
+  }
+  if (trace::has_lumped_rows(summary)) {
+    warnings.emplace_back(
+        "there are too many names for a row each, so the later ones were lumped together");
   }
   if (summary.stalls != 0) {
     warnings.push_back(fmt::format(

@@ -140,23 +140,18 @@ void foreign_files(std::string_view input) {
   if (input.empty()) return;
   const ImportOptions options = import_options(static_cast<std::uint8_t>(input.back() ^ '\n'));
   input.remove_suffix(1);
-  const auto take_last = [&](std::string_view mark) -> std::optional<InputFile> {
+  using Path = std::filesystem::path;
+  const auto take_last = [&](std::string_view mark) -> std::optional<Path> {
     const std::size_t at = input.rfind(mark);
     if (at == input.npos) return {};
     const std::string_view last = std::exchange(input, input.substr(0, at)).substr(at);
-    return InputFile{"last", std::string(last.substr(mark.size()))};
+    return scratch().write(std::string(mark), last.substr(mark.size()));
   };
-  const std::optional<InputFile> names = take_last("=names=");
-  const std::optional<InputFile> second = take_last("=next=");
-  std::vector<InputFile> files{{"first", std::string(input)}};
+  const std::optional<Path> names = take_last("=names=");
+  const std::optional<Path> second = take_last("=next=");
+  std::vector<Path> files{scratch().write("input", input)};
   if (second) files.push_back(*second);
-
-  OutputFile output(scratch() / "output");
-  Writer writer(output, {});
-  import_buffers(files, names, options, writer);
-  writer.finish();
-  output.commit();
-  expect_output_holds(writer.events_written());
+  expect_output_holds(import_files(files, names, scratch() / "output", options).events);
 }
 
 }  // namespace accelscope::fuzz

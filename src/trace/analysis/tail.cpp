@@ -9,6 +9,7 @@
 #include "trace/analysis/event_text.hpp"
 #include "trace/analysis/pairer.hpp"
 #include "trace/analysis/selection.hpp"
+#include "trace/source_facts.hpp"
 
 namespace accelscope::trace {
 namespace {
@@ -143,10 +144,12 @@ void print_whereabouts(Reader& reader, const Filter& filter, const LineSink& pri
     if (has_value(last.event.kind) && last.event.kind != EventKind::span)
       what += " = " + value_text(last.event);
     if (!last.open.empty()) what += "; inside " + last.open;
-    lines[{number, track.source, track.block, track.warp, track.lane}] =
-        fmt::format("{}  {}{}: {}\n", time_text(reader, last.event.time_ns),
-                    place_text(reader, track, launch ? &number : nullptr),
-                    launch ? fmt::format(" on SM {}", last.sm) : "", printable(what));
+    lines[{number, track.source, track.block, track.warp, track.lane}] = fmt::format(
+        "{}  {}{}: {}\n", time_text(reader, last.event.time_ns),
+        place_text(reader, track, launch ? &number : nullptr),
+        launch && knows_sms(reader.info().sources[track.source]) ? fmt::format(" on SM {}", last.sm)
+                                                                 : "",
+        printable(what));
   });
   for (const auto& [order, line] : lines) print(line);
   print(fmt::format("{} finished, {} not known to have finished\n", format_count(found.finished),

@@ -69,6 +69,7 @@ class Canvas {
   /// At `start_ns`. An arrow leaves from it if it has a flow.
   virtual void draw_instant(const Slice& instant) = 0;
   virtual void draw_level(std::uint32_t row, std::int64_t time_ns, std::int64_t level) = 0;
+  virtual void draw_fraction(std::uint32_t row, std::int64_t time_ns, double level) = 0;
   virtual void finish() = 0;
 };
 

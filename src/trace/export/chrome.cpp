@@ -57,6 +57,12 @@ class ChromeCanvas final : public Canvas {
     close({&note, 1});
   }
 
+  void draw_fraction(std::uint32_t row, std::int64_t time_ns, double level) override {
+    open('C', row, tracks_[row].title, time_ns);
+    const Note note{"value", std::bit_cast<std::uint64_t>(level), EventKind::float_value};
+    close({&note, 1});
+  }
+
   void finish() override { output_.text() += "\n]}\n"; }
 
  private:

@@ -6,6 +6,7 @@
 #include "trace/analysis/pairer.hpp"
 #include "trace/analysis/selection.hpp"
 #include "trace/export/canvas.hpp"
+#include "trace/source_facts.hpp"
 
 namespace accelscope::trace {
 namespace {
@@ -54,8 +55,12 @@ class CsvWriter final : public ScopeVisitor {
 
   void on_mark(const Run& run, const Event& event) override {
     if (!selection_.has(event)) return;
+    const Source& source = reader_.info().sources[run.track.source];
+    const std::string value = holds_millionths(source)
+                                  ? fmt::format("{}", level_of(source, event.value))
+                                  : value_text(event);
     add_row(run.track, run.sm, kind_name(event.kind), reader_.name(event.name), time(event.time_ns),
-            "", value_text(event), details(event.name, 0));
+            "", value, details(event.name, 0));
   }
 
  private:
@@ -77,10 +82,12 @@ class CsvWriter final : public ScopeVisitor {
                std::string_view details = ",,,") {
     if (place_.empty() || track != track_ || sm != sm_) {
       const Launch* launch = launches_.of(track);
-      place_ = csv_cell(source_title(reader_.info().sources[track.source]));
-      place_ += launch ? fmt::format(",{},{},{},{},{}", launch->stats.number, track.block,
-                                     track.warp, track.lane, sm)
-                       : fmt::format(",,{},,,", track.block);
+      const Source& source = reader_.info().sources[track.source];
+      place_ = csv_cell(source_title(source));
+      place_ += launch
+                    ? fmt::format(",{},{},{},{},{}", launch->stats.number, track.block, track.warp,
+                                  track.lane, knows_sms(source) ? std::to_string(sm) : "")
+                    : fmt::format(",,{},,,", track.block);
       track_ = track;
       sm_ = sm;
     }

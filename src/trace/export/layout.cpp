@@ -5,6 +5,7 @@
 #include <queue>
 
 #include "trace/analysis/event_text.hpp"
+#include "trace/source_facts.hpp"
 
 namespace accelscope::trace {
 namespace {
@@ -87,7 +88,8 @@ Layout::Row& Layout::place(const Track& track) {
   if (blocks_share_rows_) {
     row.title.replace(0, row.title.find(" warp"), fmt::format("slot {}", slot.number));
   }
-  row.group = group(track.source, slot.sm);
+  const bool has_sm = knows_sms(reader_.info().sources[track.source]);
+  row.group = has_sm ? group(track.source, slot.sm) : group(track.source);
   row.rank = static_cast<std::int32_t>((block->slot << 6 | (track.warp & 63)) & 0x3FFF'FFFF);
   return row;
 }

@@ -21,7 +21,15 @@ enum { uuid = 1, name = 2, parent = 5, counter = 8, ordering = 11, rank = 12, un
 enum { explicit_order = 3, unit_bytes = 3 };
 }  // namespace descriptor
 namespace event {
-enum { annotation = 4, type = 9, name_id = 10, track = 11, counter_value = 30, flow = 47 };
+enum {
+  annotation = 4,
+  type = 9,
+  name_id = 10,
+  track = 11,
+  counter_value = 30,
+  double_counter_value = 44,
+  flow = 47
+};
 enum Type { begin = 1, end = 2, instant = 3, counter = 4 };
 }  // namespace event
 namespace annotation {
@@ -129,12 +137,21 @@ class PerfettoCanvas final : public Canvas {
   }
 
   void draw_level(std::uint32_t row, std::int64_t time_ns, std::int64_t level) override {
+    add_level(row, time_ns, [&](pbf_writer& body) { body.add_int64(event::counter_value, level); });
+  }
+
+  void draw_fraction(std::uint32_t row, std::int64_t time_ns, double level) override {
+    add_level(row, time_ns,
+              [&](pbf_writer& body) { body.add_double(event::double_counter_value, level); });
+  }
+
+  void add_level(std::uint32_t row, std::int64_t time_ns, auto&& add_value) {
     add_packet([&](pbf_writer& to) {
       to.add_uint64(packet::timestamp, time_ns);
       pbf_writer body(to, packet::event);
       body.add_enum(event::type, event::counter);
       body.add_uint64(event::track, row);
-      body.add_int64(event::counter_value, level);
+      add_value(body);
     });
   }
 

@@ -9,6 +9,7 @@
 #include "trace/analysis/pairer.hpp"
 #include "trace/analysis/selection.hpp"
 #include "trace/export/layout.hpp"
+#include "trace/source_facts.hpp"
 
 namespace accelscope::trace {
 namespace {
@@ -141,8 +142,11 @@ class Painter final : public ScopeVisitor {
       return counters_[{run.track.source, event.name}].add(event.time_ns, event.value);
     }
     if (event.kind == EventKind::gauge) {
-      return canvas_.draw_level(layout_.gauge_row(run.track, event.name), at(event.time_ns),
-                                static_cast<std::int64_t>(event.value));
+      const Source& source = reader_.info().sources[run.track.source];
+      const std::uint32_t own_row = layout_.gauge_row(run.track, event.name);
+      const auto level = static_cast<std::int64_t>(event.value);
+      if (!holds_millionths(source)) return canvas_.draw_level(own_row, at(event.time_ns), level);
+      return canvas_.draw_fraction(own_row, at(event.time_ns), level_of(source, level));
     }
     const Note note{"value", event.value, event.kind};
     canvas_.draw_instant({.row = row(run.track),

@@ -9,7 +9,7 @@
 #include "trace/analysis/selection.hpp"
 #include "trace/export/canvas.hpp"
 #include "trace/format/format.hpp"
-#include "trace/import/fields.hpp"
+#include "trace/import/json_records.hpp"
 
 namespace accelscope::trace {
 namespace {
@@ -29,7 +29,8 @@ class Ids {
   Ids(const Reader& reader, const std::vector<Record>& records) : reader_(reader) {
     for (const Source& source : reader.info().sources) {
       if (!source.device_json.starts_with(R"({"xrt_ids")")) continue;
-      read_json_records(source.device_json, source.name, [&](const Fields& entry) {
+      JsonWindow text(source.device_json, nullptr);
+      read_json_records(text, source.name, [&](const Fields& entry) {
         const std::uint32_t id = entry.whole("id", UINT32_MAX);
         if (taken_.insert(id).second)
           old_.try_emplace({entry.text("name"), entry.text("kind")}, id);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,10 +28,5 @@ struct Fields {
   [[nodiscard]] std::int64_t scaled(std::string_view key, std::int64_t scale) const;
   [[noreturn]] void reject(std::string_view cause) const;
 };
-
-/// Streams a JSON object's lists, a record at a time, and returns its other values. Nested keys
-/// are joined with dots. A bare list counts as "traceevents".
-Fields read_json_records(std::string_view text, std::string_view file,
-                         const std::function<void(const Fields&)>& on_record);
 
 }  // namespace accelscope::trace

@@ -21,13 +21,14 @@ struct InputFile {
   std::string bytes;
 };
 
-/// Tells each input's format from its content and adds it to `writer`. `names` is XRT's
-/// dpu_timestamp_info.json. Throws `bad_input`, naming the file and the place.
-void import_buffers(std::vector<InputFile> inputs, std::optional<InputFile> names,
-                    const ImportOptions& options, Writer& writer);
+/// What an error names when an input is none of them.
+inline constexpr std::string_view kFormatsRead =
+    "torch.profiler or Chrome JSON, and XRT's timeline JSON, AIE Profile and AIE Debug tables and "
+    "raw debug buffers";
 
-/// The same from files, replacing `output` in one step. Returns the number of events and the
-/// warnings.
+/// Tells each input's format from its content, and replaces `output` in one step. `names` is XRT's
+/// dpu_timestamp_info.json. Returns the number of events and the warnings. Throws `bad_input`,
+/// naming the file and the place.
 Info import_files(const std::vector<std::filesystem::path>& inputs,
                   const std::optional<std::filesystem::path>& names,
                   const std::filesystem::path& output, const ImportOptions& options = {});

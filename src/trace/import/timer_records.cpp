@@ -181,8 +181,8 @@ RawBuffers read_raw_buffers(std::span<const InputFile> files, const ImportOption
   }
   if (fitting.empty()) {
     fail(ErrorCode::bad_input,
-         "{}: fits no layout of a raw debug buffer; give --layout counted, pairs or triples.{}",
-         files[0].name, causes);
+         "{}: is none of the formats that are read: {}. It fits no layout of the last.{}",
+         files[0].name, kFormatsRead, causes);
   }
   if (fitting.size() > 1) {
     fail(ErrorCode::bad_input,

@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::uint32_t kFrameStart = 10485760;
 constexpr std::uint32_t kFrameEnd = 11534336;
+constexpr std::size_t kMaxRecords = 1 << 25;
 constexpr double kUsualClockMhz = 1000;
 
 bool earlier(const TimerRecord& a, const TimerRecord& b) { return a.cycle < b.cycle; }
@@ -51,6 +52,7 @@ void XrtTimeline::add_name(const Fields& entry) {
 
 void XrtTimeline::add_record(const Fields& entry) {
   if (entry.values.empty()) return;
+  if (entry.number > kMaxRecords) entry.reject("is past the limit of 33,554,432 records");
   pending_[entry.find("track") ? entry.whole("track") : 0].records.push_back(
       {static_cast<std::uint32_t>(entry.whole("id", UINT32_MAX)), entry.whole("cycle")});
 }
