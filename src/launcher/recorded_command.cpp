@@ -2,6 +2,7 @@
 
 #include <spawn.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -48,12 +49,17 @@ pid_t spawn(std::vector<std::string> arguments, const sigset_t& mask) {
   return child;
 }
 
+std::uint64_t peak_bytes(const rusage& usage) { return usage.ru_maxrss * std::uint64_t{1024}; }
+
 // Orphans become our children, so there are others to wait for too.
-std::optional<int> reap(pid_t command) {
+std::optional<int> reap(pid_t command, std::uint64_t own_peak, recording::Sampler& sampler) {
   std::optional<int> found;
   int status = 0;
-  for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+  rusage usage{};
+  for (pid_t ended = 0; (ended = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
     if (ended == command) found = status;
+    // The command starts in our memory, so its peak is never given as less than about ours.
+    if (peak_bytes(usage) > own_peak + own_peak / 8) sampler.add_peak(peak_bytes(usage));
   }
   return found;
 }
@@ -102,8 +108,9 @@ CommandOutcome record_command(const RecordedCommand& command) {
     throw;
   }
 
+  const std::uint64_t own_peak = recording::highest_resident_bytes(getpid());
   std::optional<int> status;
-  for (auto due = Clock::now(); !status; status = reap(child)) {
+  for (auto due = Clock::now(); !status; status = reap(child, own_peak, *sampler)) {
     if (Clock::now() >= due) {
       sampler->sample();
       due = Clock::now() + command.options.interval;

@@ -50,6 +50,10 @@ bool same_processes(const ProcessTree::Bytes& one, const ProcessTree::Bytes& oth
 
 }  // namespace
 
+std::uint64_t highest_resident_bytes(std::uint64_t pid) {
+  return parse_bytes(find_value(read_entry(pid, "status"), "VmHWM")).value_or(0);
+}
+
 ProcessTree::Bytes ProcessTree::list() const {
   const auto children = children_by_parent();
   Bytes members;
@@ -92,6 +96,21 @@ std::optional<std::uint64_t> ProcessTree::resident_bytes() {
   for (const auto& [pid, bytes] : resident_)
     total += bytes - std::min(bytes, counted_elsewhere_[pid]);
   return total;
+}
+
+std::uint64_t ProcessTree::highest_bytes() {
+  if (at_first_look_.empty()) {
+    for (const auto& [pid, bytes] : resident_)
+      at_first_look_[pid] = with_root_ ? highest_resident_bytes(pid) : 0;
+  }
+  std::uint64_t highest = 0;
+  for (const auto& [pid, resident] : resident_) {
+    const auto before = at_first_look_.find(pid);
+    const std::uint64_t bytes = highest_resident_bytes(pid);
+    if (before == at_first_look_.end() || bytes > before->second)
+      highest = std::max(highest, bytes);
+  }
+  return highest;
 }
 
 }  // namespace accelscope::recording

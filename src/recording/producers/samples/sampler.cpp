@@ -1,6 +1,7 @@
 #include "recording/producers/samples/sampler.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "accelscope/system.hpp"
@@ -12,6 +13,7 @@ namespace {
 // Drivers average their sensors over about this long.
 constexpr std::int64_t kSensorPeriodNs = 200'000'000;
 constexpr std::int64_t kFlushPeriodNs = 500'000'000;
+constexpr const char* kResident = "host, the command";
 
 // Unknown unless the device lists one of the tree's processes: in a container it has other ids.
 std::optional<std::uint64_t> held_by(const ProcessTree& tree, const DeviceInfo& device) {
@@ -40,7 +42,7 @@ void Sampler::add_memory(const Machine& machine, std::optional<std::uint64_t> re
     events.push_back({now, bytes, writer_.intern(name), EventKind::gauge});
     peaks_[name] = std::max(peaks_[name], bytes);
   };
-  if (resident) gauge("host, the command", *resident);
+  if (resident) gauge(kResident, resident_ = *resident);
   if (machine.host.memory.used_bytes) gauge("host, all", *machine.host.memory.used_bytes);
   for (const DeviceInfo& device : machine.devices) {
     if (device.memory.used_bytes) gauge(device.id + ", all", *device.memory.used_bytes);
@@ -80,13 +82,27 @@ void Sampler::add_sensors(const Machine& machine, std::int64_t now) {
   stream_.append({.track = {.source = *sensor_source_}, .events = events});
 }
 
+void Sampler::add_peak(std::uint64_t bytes) {
+  const auto known = peaks_.find(kResident);
+  if (bytes <= (known != peaks_.end() ? known->second : 0)) return;
+  peaks_[kResident] = bytes;
+  const std::int64_t now = host_time_ns();
+  const std::uint32_t name = writer_.intern(kResident);
+  const std::array<Event, 2> spike{
+      {{now - 1, bytes, name, EventKind::gauge}, {now, resident_, name, EventKind::gauge}}};
+  stream_.append({.track = {.source = memory_source_},
+                  .events = std::span(spike).first(resident_ != 0 ? 2 : 1)});
+}
+
 void Sampler::sample() {
   const std::optional<std::uint64_t> resident = tree_.resident_bytes();
+  const std::uint64_t highest = tree_.highest_bytes();
   const bool sensors = host_time_ns() - sensed_ns_ >= kSensorPeriodNs;
   const Machine machine =
       System::current().read({.details = false, .sensors = sensors, .clocks = sensors});
   const std::int64_t now = host_time_ns();
   add_memory(machine, resident, now);
+  add_peak(highest);
   if (sensors) add_sensors(machine, sensed_ns_ = now);
   if (now - flushed_ns_ > kFlushPeriodNs) {
     stream_.flush();

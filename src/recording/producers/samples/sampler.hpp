@@ -18,6 +18,8 @@ class Sampler {
   Sampler(const std::filesystem::path& path, ProcessTree tree);
 
   void sample();
+  /// Tells of a resident set that one of the processes has had, perhaps between two samples.
+  void add_peak(std::uint64_t bytes);
   /// Throws if the trace could not be written.
   void finish();
 
@@ -33,6 +35,7 @@ class Sampler {
   ProcessTree tree_;
   std::uint32_t memory_source_;
   std::optional<std::uint32_t> sensor_source_;
+  std::uint64_t resident_ = 0;  // The latest that was known.
   std::int64_t sensed_ns_ = 0;
   std::int64_t flushed_ns_ = 0;
   std::map<std::string, std::uint64_t> peaks_;
