@@ -29,6 +29,8 @@ class Recorder : public recorder_detail::Events<Recorder> {
  public:
   ACCELSCOPE_INLINE explicit Recorder(Timeline timeline) : handle_(timeline.handle) {
     if (!kRecorderEnabled || handle_ == 0) return;
+    if constexpr (!warp::kIsGpu)
+      warp::increment_if(true, &recorder_detail::board_of(handle_)->cpu_recorders);
     const protocol::u32 below = warp::lanes_below();
     const protocol::u32 together = warp::active();
     if (recorder_detail::open_track(handle_, log_, (together & below) == 0)) rivals_ = below;
@@ -40,6 +42,10 @@ class Recorder : public recorder_detail::Events<Recorder> {
   ACCELSCOPE_INLINE ~Recorder() {
     if (kRecorderEnabled && log_.index() != protocol::kNoLog)
       recorder_detail::close_track(handle_, log_);
+    if constexpr (kRecorderEnabled && !warp::kIsGpu) {
+      if (handle_ != 0)
+        warp::decrement_if(true, &recorder_detail::board_of(handle_)->cpu_recorders);
+    }
   }
 
   // These four record just as the plain calls do, and cost the same.

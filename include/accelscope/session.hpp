@@ -17,7 +17,7 @@ namespace accelscope {
 
 struct SessionOptions {
   /// A device selector. Empty is the calling thread's CUDA device, or else cuda:0. "host" records
-  /// CPU threads.
+  /// CPU threads, and so does an empty one on a machine with no CUDA device.
   std::string device;
   /// The trace to write. Empty writes none.
   std::filesystem::path path;
@@ -65,7 +65,7 @@ struct SessionOptions {
 };
 
 struct SessionStats {
-  std::uint64_t events = 0;   ///< Received from kernels. A scope is two.
+  std::uint64_t events = 0;   ///< Of kernels, or of the host if it launched none. A scope is two.
   std::uint64_t dropped = 0;  ///< Exact once the session has closed.
   std::uint64_t stalls = 0;   ///< Times that a warp waited for the host.
   std::uint64_t stall_ns = 0;

@@ -6,6 +6,16 @@
 
 namespace accelscope::python {
 
+/// Python ends a daemon thread that asks for the GIL after the interpreter has begun to exit.
+/// Unwinding our frames without the GIL would abort the process, so the thread stays here.
+auto or_stay_at_exit(const auto& takes_gil) {
+  try {
+    return takes_gil();
+  } catch (const abi::__forced_unwind&) {
+    while (true) pause();
+  }
+}
+
 /// Lets other Python threads run during its life.
 class ReleasedGil {
  public:
@@ -14,14 +24,8 @@ class ReleasedGil {
   ReleasedGil& operator=(const ReleasedGil&) = delete;
   ~ReleasedGil() { take_back(state_); }
 
-  /// Python ends a daemon thread that asks for the GIL after the interpreter has begun to exit.
-  /// Unwinding our frames without the GIL would abort the process, so the thread stays here.
   static void take_back(PyThreadState* state) noexcept {
-    try {
-      PyEval_RestoreThread(state);
-    } catch (const abi::__forced_unwind&) {
-      while (true) pause();
-    }
+    or_stay_at_exit([&] { PyEval_RestoreThread(state); });
   }
 
  private:

@@ -6,6 +6,7 @@
 
 #include "bindings.hpp"
 #include "ptx/marks.hpp"
+#include "recording/producers/host/task.hpp"
 
 namespace accelscope::python {
 namespace {
@@ -16,6 +17,29 @@ struct Scope {
 };
 
 constexpr const char* kExit = "def __exit__(self, *exception: object) -> None";
+
+// asyncio's current task, or 0.
+std::uint64_t current_task() {
+  // Nobody has an event loop without its module, and importing that is slow.
+  PyObject* const modules = PySys_GetObject("modules");
+  PyObject* const asyncio = modules != nullptr ? PyDict_GetItemString(modules, "asyncio") : nullptr;
+  if (asyncio == nullptr) return 0;
+  const nb::object current = nb::getattr(asyncio, "current_task", nb::none());
+  if (current.is_none()) return 0;  // Another thread is importing it.
+  const nb::object loop = nb::getattr(asyncio, "_get_running_loop")();
+  if (loop.is_none()) return 0;
+  const nb::object task = nb::steal(or_stay_at_exit(
+      [&] { return PyObject_CallFunctionObjArgs(current.ptr(), loop.ptr(), nullptr); }));
+  if (!task) throw nb::python_error();
+  return task.is_none() ? 0 : reinterpret_cast<std::uintptr_t>(task.ptr());
+}
+
+template <void (Session::*Record)(std::string_view)>
+void in_task(Session& session, std::string_view name) {
+  const recording::InTask task(current_task());
+  const ReleasedGil released;
+  (session.*Record)(name);
+}
 
 void open(Session* self, const std::optional<std::filesystem::path>& path, const Selector& device,
           std::uint32_t warp_mask, std::uint64_t first_block,
@@ -46,7 +70,7 @@ void open(Session* self, const std::optional<std::filesystem::path>& path, const
 Session* find_ambient_session(const Selector& device) {
   Session* session = nullptr;
   {
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     session = ambient_session(device.text);
   }
   static std::set<Session*> seen;
@@ -73,13 +97,12 @@ void bind_session(nb::module_& module) {
       });
 
   nb::class_<Scope>(module, "HostScope")
-      .def(
-          "__enter__", [](const Scope& scope) { scope.session->begin(scope.name); }, WithoutGil())
+      .def("__enter__",
+           [](const Scope& scope) { in_task<&Session::begin>(*scope.session, scope.name); })
       .def(
           "__exit__",
           [](const Scope& scope, const nb::args&) {
-            const nb::gil_scoped_release released;
-            scope.session->end(scope.name);
+            in_task<&Session::end>(*scope.session, scope.name);
           },
           nb::sig(kExit));
 
@@ -101,15 +124,16 @@ void bind_session(nb::module_& module) {
       .def(
           "launch", [](Session& self, std::string_view name) { return self.launch(name).handle; },
           "name"_a, WithoutGil(), "The same, and marks the launch on this thread's track.")
-      .def("begin", &Session::begin, "name"_a, WithoutGil())
-      .def("end", &Session::end, "name"_a, WithoutGil())
-      .def("instant", &Session::instant, "name"_a, WithoutGil())
+      .def("begin", in_task<&Session::begin>, "name"_a)
+      .def("end", in_task<&Session::end>, "name"_a)
+      .def("instant", in_task<&Session::instant>, "name"_a)
       .def(
           "scope",
           [](Session& self, std::string name) {
             return Scope{&self, std::move(name)};
           },
-          "name"_a, nb::keep_alive<0, 1>(), "A `with` block on this thread's track.")
+          "name"_a, nb::keep_alive<0, 1>(),
+          "A `with` block on the track of this thread, or of its asyncio task.")
       .def("pause", &Session::pause, WithoutGil())
       .def("resume", &Session::resume, WithoutGil())
       .def("flush", &Session::flush, WithoutGil())
@@ -121,7 +145,7 @@ void bind_session(nb::module_& module) {
       .def(
           "__exit__",
           [](Session& self, const nb::args&) {
-            const nb::gil_scoped_release released;
+            const ReleasedGil released;
             self.close();
           },
           nb::sig(kExit));

@@ -1,5 +1,6 @@
 #include "recording/ambient.hpp"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <charconv>
@@ -11,6 +12,7 @@
 #include "accelscope/session.hpp"
 #include "core/fail.hpp"
 #include "core/log.hpp"
+#include "drivers/cuda.hpp"
 #include "recording/cuda_device.hpp"
 #include "recording/producers/host/host_events.hpp"
 
@@ -19,12 +21,15 @@ namespace {
 
 struct Registry {
   std::mutex mutex;
-  std::map<std::tuple<pid_t, std::string, std::string>, std::unique_ptr<Session>> sessions;
+  std::map<std::pair<std::string, std::string>, std::unique_ptr<Session>> sessions;
 };
 
 // Never destroyed: other threads may still ask for a handle while the program exits.
 Registry& registry() {
-  static auto* const instance = new Registry;
+  static auto* instance = new Registry;
+  // A forked child starts afresh, since another thread may have held the lock.
+  [[maybe_unused]] static const int once =
+      pthread_atfork(nullptr, nullptr, [] { instance = new Registry; });
   return *instance;
 }
 
@@ -91,7 +96,7 @@ void recording::close_ambient_sessions(const std::filesystem::path& folder) {
   // The sessions stay, since the program may hold them, but the folder's name is free again.
   for (auto entry = registry().sessions.begin(); entry != registry().sessions.end();) {
     const auto current = entry++;
-    if (std::get<1>(current->first) != folder) continue;
+    if (current->first.first != folder) continue;
     Session* session = registry().sessions.extract(current).mapped().release();
     if (session != nullptr) session->close();
   }
@@ -100,10 +105,12 @@ void recording::close_ambient_sessions(const std::filesystem::path& folder) {
 Session* ambient_session(const std::string& device) {
   const char* folder = std::getenv(recording::kRecordFolderVariable);
   if (folder == nullptr || *folder == '\0') return nullptr;
-  const std::string selector =
-      device.empty() ? fmt::format("cuda:{}", recording::current_cuda_ordinal()) : device;
+  const std::string selector = !device.empty() ? device
+                               : cuda::unavailable_reason().empty()
+                                   ? fmt::format("cuda:{}", recording::current_cuda_ordinal())
+                                   : "host";
   const std::lock_guard lock(registry().mutex);
-  const auto [entry, added] = registry().sessions.try_emplace({getpid(), folder, selector});
+  const auto [entry, added] = registry().sessions.try_emplace({folder, selector});
   if (added) entry->second = open(folder, selector);
   return entry->second.get();
 }

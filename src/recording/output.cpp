@@ -6,7 +6,8 @@
 namespace accelscope::recording {
 namespace {
 constexpr std::uint64_t kFlowMask = 0xFFFF;
-}
+constexpr std::size_t kMostWarnings = 100;
+}  // namespace
 
 Output::Output(const SessionOptions& options) : on_run_(options.on_run) {
   if (!options.path.empty()) writer_ = std::make_unique<trace::Writer>(options.path);
@@ -14,13 +15,23 @@ Output::Output(const SessionOptions& options) : on_run_(options.on_run) {
     history_ = std::make_unique<History>(options.keep_last, options.keep_bytes);
 }
 
-Output::Channel::Channel(Output& output) : history_(output.history_.get()) {
+Output::Channel::Channel(Output& output)
+    : writer_(output.writer_.get()), history_(output.history_.get()) {
   if (output.writer_) stream_.emplace(*output.writer_);
 }
 
 void Output::Channel::append(const Run& run) {
   if (stream_) stream_->append(run);
-  if (history_ != nullptr) history_->add(run);
+  if (history_ != nullptr) history_->add(run, {});
+}
+
+void Output::Channel::append(Run run, History::Names names) {
+  if (history_ != nullptr) history_->add(run, names);
+  if (!stream_) return;
+  renamed_.assign(run.events.begin(), run.events.end());
+  for (Event& event : renamed_) event.name = writer_->intern(names[event.name]);
+  run.events = renamed_;
+  stream_->append(run);
 }
 
 void Output::Channel::flush() {
@@ -41,7 +52,12 @@ void Output::add_clock_sync(std::uint32_t source, const trace::ClockSync& sync) 
 }
 
 void Output::mark_incomplete(std::string_view reason) {
-  if (!writer_) return;
+  if (!writer_) {
+    const std::lock_guard lock(mutex_);
+    warnings_.emplace_back(reason);
+    is_incomplete_ = true;
+    return;
+  }
   writer_->add_warning(reason);
   writer_->mark_incomplete();
 }
@@ -54,10 +70,11 @@ void Output::save(const std::filesystem::path& path) {
   std::vector<Event> events;
   std::unordered_map<std::uint32_t, std::uint32_t> indices;
   trace::Writer::Stream stream(writer);
-  const bool whole = history_->replay([&](Run run) {
+  const History::Omissions omissions = history_->replay([&](Run run, History::Names names) {
     events.assign(run.events.begin(), run.events.end());
     for (Event& event : events) {
-      if ((event.name & kNumericId) != 0) continue;
+      if (!names.empty()) event.name = writer.intern(names[event.name]);
+      if (!names.empty() || (event.name & kNumericId) != 0) continue;
       const auto [entry, added] = indices.try_emplace(event.name);
       if (added) entry->second = copy_name(event.name, writer);
       event.name = entry->second;
@@ -76,7 +93,16 @@ void Output::save(const std::filesystem::path& path) {
     stream.append(run);
   });
   stream.flush();
-  if (!whole) writer.add_warning("keep_bytes was too small for all of the last seconds");
+  if (omissions.window_cut)
+    writer.add_warning("keep_bytes was too small for all of the last seconds");
+  if (omissions.ends != 0) {
+    writer.add_warning(
+        fmt::format("left out {} scopes that began before the last seconds", omissions.ends));
+  }
+  std::unique_lock lock(mutex_);
+  for (const std::string& warning : warnings_) writer.add_warning(warning);
+  if (is_incomplete_) writer.mark_incomplete();
+  lock.unlock();
   writer.finish();
   file.commit();
 }
@@ -89,18 +115,11 @@ void Output::finish() {
   if (writer_) writer_->finish();
 }
 
-SessionStats Output::with_file(SessionStats received) const {
-  if (!writer_) return received;
-  const std::uint64_t lost = std::min(writer_->events_lost(), received.events);
-  received.events -= lost;
-  received.dropped += lost;
-  received.file_bytes = writer_->bytes_written();
-  return received;
-}
-
 void Output::warn(std::string_view text) {
   log::warn("{}", text);
-  if (writer_) writer_->add_warning(text);
+  if (writer_) return writer_->add_warning(text);
+  const std::lock_guard lock(mutex_);
+  if (warnings_.size() < kMostWarnings) warnings_.emplace_back(text);
 }
 
 std::uint32_t Output::intern(std::string_view name) {

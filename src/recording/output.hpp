@@ -22,10 +22,14 @@ class Output {
    public:
     explicit Channel(Output& output);
     void append(const Run& run);
+    /// For a run whose events index `names`, and not those of `intern`.
+    void append(Run run, History::Names names);
     void flush();
 
    private:
+    trace::Writer* writer_;
     History* history_;
+    std::vector<Event> renamed_;
     std::optional<trace::Writer::Stream> stream_;
   };
 
@@ -53,8 +57,12 @@ class Output {
   void save(const std::filesystem::path& path);
   /// Ends the file. Flush every channel first.
   void finish();
-  /// Adds the file's size, and counts what a failed write lost as dropped.
-  [[nodiscard]] SessionStats with_file(SessionStats received) const;
+  [[nodiscard]] std::uint64_t file_bytes() const { return writer_ ? writer_->bytes_written() : 0; }
+  /// What a failed write kept out of the file.
+  [[nodiscard]] std::uint64_t events_lost() const { return writer_ ? writer_->events_lost() : 0; }
+  [[nodiscard]] std::uint64_t events_lost(std::uint32_t source) const {
+    return writer_ ? writer_->events_lost(source) : 0;
+  }
 
  private:
   std::uint32_t copy_name(std::uint32_t index, trace::Writer& writer) const;
@@ -68,6 +76,8 @@ class Output {
   std::unordered_map<std::uint32_t, trace::Details> details_;
   std::vector<trace::Source> sources_;
   std::vector<std::pair<std::uint32_t, trace::ClockSync>> syncs_;
+  std::vector<std::string> warnings_;
+  bool is_incomplete_ = false;
   std::atomic<std::uint64_t> last_flow_ = 0;
 };
 

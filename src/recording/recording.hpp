@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "core/forks.hpp"
 #include "recording/output.hpp"
 #include "recording/producer.hpp"
 #include "recording/producers/host/host_events.hpp"
@@ -36,6 +37,10 @@ class Recording {
   [[nodiscard]] bool is_on() const { return on_; }
   /// Throws if it is closed, or belongs to the parent of this process.
   void require_open() const;
+  void require_own() const;
+  [[nodiscard]] bool was_forked() const { return mark_.was_forked(); }
+  /// From now on `stats` counts kernels' events, and no longer the host's.
+  void expect_kernels() { has_kernels_ = true; }
 
   void set_paused(bool paused);
   void flush();
@@ -44,13 +49,14 @@ class Recording {
   [[nodiscard]] SessionStats stats() const;
 
  private:
-  int process_;
+  ForkMark mark_;
   std::unique_ptr<Output> output_;
   std::vector<std::unique_ptr<Producer>> producers_;
   HostEvents* host_;
   std::mutex control_mutex_;  // Held while waiting for a device.
   std::atomic<bool> on_ = true;
   std::atomic<bool> closed_ = false;
+  std::atomic<bool> has_kernels_ = false;
 };
 
 }  // namespace accelscope::recording

@@ -14,6 +14,10 @@ class SessionCore : public Recording {
 
   [[nodiscard]] KernelEvents& kernels() const { return kernels_; }
 
+  /// These throw in a forked child, before it meets a lock that no thread of its own holds.
+  [[nodiscard]] SessionCore& own();
+  [[nodiscard]] KernelEvents& for_launch();
+
  private:
   KernelEvents& kernels_;
 };

@@ -38,6 +38,42 @@ def test_the_peak_of_host_memory(record, text):
     assert 200 << 20 < gauge["max"] < 300 << 20
 
 
+@pytest.mark.parametrize("after", ["pass", "time.sleep(1.2); os.kill(os.getpid(), 9)"])
+def test_a_peak_between_two_samples_is_caught(record, after):
+    text = f'time.sleep(0.1); len(b"x" * (200 << 20)); {after}'
+    run = record(text, "--interval", 1000, status=0 if after == "pass" else -9)
+    (gauge,) = [g for g in run.summary["gauges"] if g["name"] == "host, the command"]
+    assert 200 << 20 < gauge["max"] < 300 << 20
+
+
+def test_a_program_that_records_itself_counts_only_the_peaks_meanwhile(record):
+    text = """
+        import accelscope
+        len(b"x" * (200 << 20))
+        with accelscope.record("run.ascope"): len(b"x" * ({} << 20))"""
+    for size, least, most in (1, 0, 100), (300, 300, 400):
+        gauges = record(text.format(size), launcher=False).summary["gauges"]
+        (peak,) = [gauge["max"] for gauge in gauges if gauge["name"] == "host, the command"]
+        assert least << 20 < peak < most << 20
+
+
+def test_host_scopes_need_no_gpu_and_survive_a_fork(record, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    run = record("""
+        import accelscope
+        with accelscope.ambient_session().scope("parent"):
+            if not os.fork():
+                with accelscope.ambient_session().scope("child"): sys.exit()
+            os.wait()""")
+    assert (run.counts("scopes"), run.summary["unbalanced"]) == ({"parent": 1, "child": 1}, 0)
+
+
+def test_the_output_is_taken_for_the_whole_recording(record, tmp_path):
+    path = str(tmp_path / "run.ascope")
+    run = record(f"import accelscope; accelscope.Session({path!r}, device='host')", status=1)
+    assert "is being written by another session or command" in run.stderr
+
+
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_the_command_gets_a_signal_once(build_dir, program, tmp_path, send):
     path = program("""

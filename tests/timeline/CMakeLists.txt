@@ -10,6 +10,8 @@ accelscope_embed_cuda(timeline_gpu_test specialised_kernel specialised.cu
 
 add_executable(recording_program recording_program.cpp)
 target_link_libraries(recording_program PRIVATE accelscope)
+add_executable(troubled_program troubled_program.cpp)
+target_link_libraries(troubled_program PRIVATE accelscope)
 
 # A CUDA program built as a user builds it, with the CUDA runtime.
 if(ACCELSCOPE_HAS_CUDA)

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <bit>
+#include <set>
 #include <thread>
 
 #include "accelscope/trace.hpp"
@@ -235,6 +236,26 @@ TEST(CpuRecording, ARecorderMayOutliveItsSession) {
   for (unsigned i = 0; i < 100'000; ++i) recorder.instant<"late">();
 }
 
+TEST(CpuRecording, ALaterSessionTakesTheBoardOnlyWhenNoRecorderIsLeft) {
+  const auto board_of_a_session = [] {
+    Session session({.device = "host"});
+    mark(session.timeline());
+    EXPECT_EQ(session.close().events, 1);
+    return recorder_detail::board_of(session.timeline().handle);
+  };
+  std::optional<Session> first(std::in_place, SessionOptions{.device = "host"});
+  const protocol::Board* board = recorder_detail::board_of(first->timeline().handle);
+  {
+    Recorder late(first->timeline());
+    first.reset();
+    EXPECT_NE(board_of_a_session(), board);
+    late.instant<"late">();
+  }
+  std::set<const protocol::Board*> boards;
+  for (int i = 0; i < 50; ++i) boards.insert(board_of_a_session());
+  EXPECT_LE(boards.size(), 2);
+}
+
 TEST(CpuRecording, EventsArriveBeforeTheWarpEnds) {
   Collector got({.device = "host"});
   Recorder recorder(got.session.timeline());
@@ -284,6 +305,26 @@ TEST(CpuRecording, BadOptionsAreNamedAndLeaveAnOlderTrace) {
   EXPECT_EQ(read_file(old, 99), "precious");
   EXPECT_THAT([&] { Session({.device = "host", .path = dir / "missing/t"}); },
               Fails(ErrorCode::bad_input, "missing/t"));
+}
+
+TEST(CpuRecording, AForkedChildsUseOfTheHandleIsRefusedAndToldOf) {
+  const TempDir dir;
+  Session session({.device = "host", .path = dir / "t", .timeout = 1h});
+  const Timeline timeline = session.timeline();
+  const pid_t child = fork();
+  if (child == 0) {
+    Recorder recorder(timeline);
+    for (unsigned i = 0; i < 5'000'000; ++i) recorder.instant(1);  // More than the pool holds.
+    _exit(0);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  mark(timeline);
+  EXPECT_EQ(session.close().events, 1);
+  const trace::Reader reader(dir / "t");
+  EXPECT_FALSE(reader.info().complete);
+  EXPECT_THAT(reader.info().warnings, testing::ElementsAre(testing::HasSubstr("forked child")));
 }
 
 TEST(CpuRecording, AForkedChildLeavesTheSessionToItsParent) {

@@ -59,6 +59,21 @@ TEST(FlowControl, ManyShortWarpsShareFewLogs) {
   }
 }
 
+TEST(FlowControl, MoreThreadsThanLogsAllRecordWithoutWaiting) {
+  constexpr unsigned kThreads = 256;
+  Session session({.device = "host"});
+  std::barrier all(kThreads);
+  on_threads(kThreads, [&](unsigned) {
+    Recorder recorder(session.timeline());
+    all.arrive_and_wait();
+    for (unsigned i = 0; i < 1000; ++i) recorder.instant(i);
+    all.arrive_and_wait();
+  });
+  const SessionStats stats = session.close();
+  EXPECT_EQ(stats.events, kThreads * 1000);
+  EXPECT_EQ(stats.stalls, 0);
+}
+
 TEST(FlowControl, AWarpWithNoLogNeverWaitsForOneAtABarrier) {
   Collector got(patient(), tiny_pool(1, 1, 1));
   std::barrier barrier(5);

@@ -2,6 +2,7 @@ import random
 import resource
 import subprocess
 import time
+from collections import Counter
 
 import accelscope
 import numpy as np
@@ -57,3 +58,23 @@ def test_a_full_disk_hangs_nothing_and_every_event_is_counted(build_dir, tmp_pat
     assert dropped > 0
     assert recorded + dropped == 4_000_000
     assert events_in_order(path) == recorded
+
+
+def test_threads_forks_pauses_kills_and_full_disks_lose_nothing_in_silence(build_dir, tmp_path):
+    seen = Counter()
+    for seed in range(25):
+        command = [build_dir / "bin" / "troubled_program", str(seed), tmp_path]
+        for line in subprocess.check_output(command, text=True, timeout=300).splitlines():
+            number, emitted, flushed, accepted, small_disk, doomed, closed = map(int, line.split())
+            summary = accelscope.trace.summarize(tmp_path / str(number))
+            where = f"seed {seed}: {line}"
+            assert (accepted, closed) == (0, not doomed), where
+            assert summary.info.complete == (closed and summary.dropped == 0), where
+            assert small_disk or summary.dropped == 0, where
+            if closed:
+                assert summary.events + summary.dropped == emitted, where
+                assert summary.dropped != 0 or summary.unbalanced == 0, where
+            else:
+                assert (0 if small_disk else flushed) <= summary.events <= emitted, where
+            seen.update(forked=number > 0, killed=doomed, full=summary.dropped > 0)
+    assert min(seen.values()) >= 10, seen

@@ -2,10 +2,19 @@
 
 #include <unistd.h>
 
+#include "recording/producers/host/task.hpp"
+
 namespace accelscope::recording {
 namespace {
 constexpr std::size_t kMostPending = 512;
 constexpr auto kFlushPeriod = std::chrono::milliseconds(250);
+
+std::uint64_t this_thread_id() {
+  thread_local std::pair<ForkMark, pid_t> known{{}, gettid()};
+  if (known.first.was_forked()) known = {{}, gettid()};
+  return known.second;
+}
+
 }  // namespace
 
 std::int64_t host_time_ns() {
@@ -13,32 +22,66 @@ std::int64_t host_time_ns() {
 }
 
 void HostEvents::record(EventKind kind, std::string_view name, std::uint64_t value) {
-  // An end is kept while paused, since its begin may have been recorded.
-  if (!output_.keeps_events() || (paused_ && kind != EventKind::end)) return;
-  const Event event{host_time_ns(), value, output_.intern(name), kind};
-  thread_local const std::uint64_t thread = gettid();
+  if (!output_.keeps_events()) return;
+  const std::int64_t now = host_time_ns();
+  const std::uint64_t thread = this_thread_id();
   const std::lock_guard lock(mutex_);
-  if (closed_) return;
+  const std::optional<std::uint16_t> lane = lane_for(thread, kind, name);
+  if (!lane) return;
+  if (closed_) {
+    ++late_;
+    return;
+  }
   if (!flusher_) {
     flusher_.emplace(kFlushPeriod, [this] {
       flush();
       return true;
     });
   }
-  pending_[thread].push_back(event);
-  if (++pending_count_ >= kMostPending) append_pending();
+  pending_[{thread, *lane}].push_back(
+      {now, value, static_cast<std::uint32_t>(pending_names_.size()), kind});
+  pending_names_.emplace_back(name);
+  ++recorded_;
+  if (pending_names_.size() >= kMostPending) append_pending();
+}
+
+// A scope is recorded whole or not at all, whenever the pauses fall.
+std::optional<std::uint16_t> HostEvents::lane_for(std::uint64_t thread, EventKind kind,
+                                                  std::string_view name) {
+  const bool is_on = !paused_;
+  const auto entry = open_.try_emplace(thread).first;
+  OpenScopes& scopes = entry->second;
+  const std::uint64_t task = InTask::current();
+  const std::optional<std::uint16_t> lane = kind == EventKind::begin
+                                                ? scopes.begin(task, name, is_on)
+                                            : kind == EventKind::end ? scopes.end(task, name)
+                                                                     : scopes.lane_of(task);
+  if (scopes.empty()) open_.erase(entry);
+  return is_on || kind == EventKind::end ? lane : std::nullopt;
+}
+
+SessionStats HostEvents::counts() const {
+  const std::lock_guard lock(mutex_);
+  return {.events = recorded_, .dropped = late_};
+}
+
+std::uint64_t HostEvents::lost() const {
+  const std::lock_guard lock(mutex_);
+  return source_ ? output_.events_lost(*source_) : 0;
 }
 
 void HostEvents::append_pending() {
-  if (!channel_ && !pending_.empty()) {
+  if (pending_.empty()) return;
+  if (!source_) {
     source_ = output_.add_source({trace::SourceKind::host, "Host threads", "CLOCK_MONOTONIC"});
     channel_.emplace(output_);
   }
-  for (const auto& [thread, events] : pending_) {
-    channel_->append({.track = {.block = thread, .source = source_}, .events = events});
+  for (const auto& [place, events] : pending_) {
+    const Track track{.block = place.first, .source = *source_, .warp = place.second};
+    channel_->append({.track = track, .events = events}, pending_names_);
   }
   pending_.clear();
-  pending_count_ = 0;
+  pending_names_.clear();
 }
 
 void HostEvents::flush() {
@@ -54,6 +97,9 @@ void HostEvents::close() {
   }
   flusher_.reset();
   flush();
+  const std::lock_guard lock(mutex_);
+  channel_.reset();
+  pending_names_.shrink_to_fit();
 }
 
 }  // namespace accelscope::recording

@@ -2,8 +2,7 @@
 
 #include <vector>
 
-#include "core/fail.hpp"
-#include "core/units.hpp"
+#include "recording/producers/kernel/cpu_board.hpp"
 #include "recording/producers/kernel/target.hpp"
 
 namespace accelscope::recording {
@@ -20,11 +19,8 @@ void copy_as(void* to, const void* from, std::size_t bytes) {
 
 class CpuTarget final : public Target {
  public:
-  // A thread may still hold a Recorder. So what it can reach stays mapped, without its pages.
-  // Zeros there tell it to drop its events at once.
   ~CpuTarget() override {
     for (const std::span<char> buffer : buffers_) munmap(buffer.data(), buffer.size());
-    for (const std::span<char> kept : reachable_) madvise(kept.data(), kept.size(), MADV_DONTNEED);
   }
 
   [[nodiscard]] trace::Source describe() const override {
@@ -35,21 +31,13 @@ class CpuTarget final : public Target {
   [[nodiscard]] u64 default_pool_bytes() override { return 16 << 20; }
 
   Addresses allocate(const PoolShape& shape) override {
-    const auto reachable = [&](u64 bytes, u64 alignment) {
-      reachable_.push_back(map_zeros(bytes + alignment));
-      return round_up(reinterpret_cast<u64>(reachable_.back().data()), alignment);
-    };
-    const u64 board = reachable(sizeof(Board), kBoardAlignment);
-    // The settings stay, since they lead to the rest.
-    const u64 hashes = round_up(board + offsetof(Board, name_hashes), 1 << 12);
-    const u64 logs = (board + offsetof(Board, logs)) >> 12 << 12;
-    reachable_.back() = {reinterpret_cast<char*>(hashes), logs - hashes};
-    return {.board = board,
-            .handle = board + sizeof(Switch),
-            .pool = reachable(shape.pool_bytes(), shape.chunk_bytes),
-            .supply = reachable(shape.supply_bytes(), 1),
-            .witnesses = reachable(shape.witness_bytes(), 1),
-            .texts = reinterpret_cast<Texts*>(reachable(sizeof(Texts), 1)),
+    CpuBoard& board = board_.emplace();
+    return {.board = board.address(),
+            .handle = board.handle(),
+            .pool = board.allocate(shape.pool_bytes(), shape.chunk_bytes),
+            .supply = board.allocate(shape.supply_bytes(), 1),
+            .witnesses = board.allocate(shape.witness_bytes(), 1),
+            .texts = reinterpret_cast<Texts*>(board.allocate(sizeof(Texts), 1)),
             .is_direct = true};
   }
   void* host_buffer(std::size_t bytes) override {
@@ -65,20 +53,16 @@ class CpuTarget final : public Target {
   void finish_reads() override {}
   void finish_writes() override {}
 
+  [[nodiscard]] bool refused_a_child() const override {
+    return board_ && board_->refused_a_child();
+  }
+
   // Threads are the program's to join.
   void wait_for_kernels() override {}
   std::optional<trace::ClockSync> sync_clock() override { return std::nullopt; }
 
  private:
-  static std::span<char> map_zeros(std::size_t bytes) {
-    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
-      fail(ErrorCode::unavailable, "no memory for the pool: {}", errno_text());
-    return {static_cast<char*>(memory), bytes};
-  }
-
-  std::vector<std::span<char>> reachable_;
+  std::optional<CpuBoard> board_;
   std::vector<std::span<char>> buffers_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/log.hpp"
 #include "recording/producers/kernel/courier.hpp"
 
 namespace accelscope::recording {
@@ -111,6 +112,13 @@ void KernelEvents::stop(Running& running) {
   sync_clock();
   u32 refused = 0;
   running.courier.with_pool([&] { refused = running.pool.close(); });
+  if (running.target->refused_a_child()) {
+    constexpr std::string_view kCause =
+        "a forked child used this session's handle, and its events were refused; open a session "
+        "in the child";
+    log::warn("{}", kCause);
+    output_.mark_incomplete(kCause);
+  }
   if (refused == 0) return;
   output_.warn(fmt::format(
       "a kernel built with recorder version {} recorded nothing; rebuild it with version {}",

@@ -47,6 +47,9 @@ class Target {
   [[nodiscard]] virtual bool can_be_blocked() const { return false; }
   [[nodiscard]] virtual bool is_blocked() const { return false; }
 
+  /// Whether a forked child has tried to record. One cannot use its parent's GPU.
+  [[nodiscard]] virtual bool refused_a_child() const { return false; }
+
   /// Throws if a kernel has faulted.
   virtual void wait_for_kernels() = 0;
   /// Nothing where kernels use the host's clock.
