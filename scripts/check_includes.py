@@ -54,6 +54,8 @@ def folder_of(file: str) -> str:
     parts = file.split("/")
     if parts[0] == "src":
         return parts[1]
+    if parts[2] == "opencl.h":
+        return "c_api"
     word = re.split(r"[._]", parts[2])[0]
     return next((owner for owner, words in OWNERS.items() if word in words.split()), "core")
 

@@ -747,7 +747,7 @@ class Session:
     def instant(self, name: str) -> None: ...
 
     def scope(self, name: str) -> HostScope:
-        """A `with` block on this thread's track."""
+        """A `with` block on the track of this thread, or of its asyncio task."""
 
     def pause(self) -> None: ...
 
@@ -770,6 +770,45 @@ def expand_marks(ptx: str, routines: str) -> str:
 
 def ambient_session(device: object = '') -> Session | None:
     """The session that `accelscope record` asks for, or None."""
+
+class OpenClSession:
+    """
+    Records the kernels of one OpenCL queue. Use it from one thread at a time.
+    """
+
+    def __init__(self, queue: object, path: str | os.PathLike | None = None, *, warp_mask: int = 4294967295, first_block: int = 0, block_count: int | None = None, block_stride: int = 1, timeout: float = 10.0, keep_last: float = 0.0, buffer_bytes: int = 67108864, never_stream: bool = False) -> None: ...
+
+    @staticmethod
+    def prepare(source: str) -> str:
+        """The source to build."""
+
+    @property
+    def build_options(self) -> str: ...
+
+    @property
+    def streams(self) -> bool: ...
+
+    @property
+    def clock(self) -> str: ...
+
+    def bind(self, kernel: object, first_argument: int, name: str) -> None:
+        """
+        Sets the two arguments of ACCELSCOPE_TIMELINE. Call it before each launch.
+        """
+
+    def pause(self) -> None: ...
+
+    def resume(self) -> None: ...
+
+    def flush(self) -> None: ...
+
+    def save(self, path: str | os.PathLike) -> None: ...
+
+    def close(self) -> SessionStats: ...
+
+    def __enter__(self) -> OpenClSession: ...
+
+    def __exit__(self, *exception: object) -> None: ...
 
 class OwnRecording:
     """What is behind `accelscope.record`."""

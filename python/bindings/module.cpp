@@ -5,6 +5,7 @@
 #include "accelscope/worker.hpp"
 #include "bindings.hpp"
 #include "core/fail.hpp"
+#include "opencl.hpp"
 
 namespace accelscope::python {
 namespace {
@@ -47,6 +48,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_machine(module);
   bind_system(module);
   bind_session(module);
+  bind_opencl(module);
   bind_record(module);
   bind_ledger(module);
   bind_summary(module);

@@ -1,11 +1,14 @@
 #include "accelscope/session.hpp"
 
+#include "accelscope/opencl.h"
+#include "accelscope/opencl_session.hpp"
 #include "c_api/boundary.hpp"
 
 using namespace accelscope;
 using namespace accelscope::c_api;
 
 struct accelscope_session : Session {};
+struct accelscope_opencl_session : OpenClSession {};
 
 namespace {
 
@@ -30,6 +33,10 @@ SessionOptions to_options(const accelscope_session_options& given) {
   if (given.timeout_ms == ACCELSCOPE_FOREVER) options.timeout = std::chrono::hours(1);
   if (given.never_wait != 0) options.timeout = {};
   return options;
+}
+
+accelscope_session_stats to_c(const SessionStats& own) {
+  return {0, own.events, own.dropped, own.stalls, own.stall_ns, own.file_bytes};
 }
 
 }  // namespace
@@ -76,10 +83,7 @@ accelscope_status accelscope_session_flush(accelscope_session* session) {
 
 accelscope_status accelscope_session_get_stats(const accelscope_session* session,
                                                accelscope_session_stats* stats) {
-  return produce_sized(stats, [&]() -> accelscope_session_stats {
-    const SessionStats own = REQUIRED(session)->stats();
-    return {0, own.events, own.dropped, own.stalls, own.stall_ns, own.file_bytes};
-  });
+  return produce_sized(stats, [&] { return to_c(REQUIRED(session)->stats()); });
 }
 
 accelscope_status accelscope_session_close(accelscope_session* session) {
@@ -87,3 +91,50 @@ accelscope_status accelscope_session_close(accelscope_session* session) {
 }
 
 void accelscope_session_release(accelscope_session* session) { delete session; }
+
+accelscope_status accelscope_opencl_open(void* queue, const accelscope_session_options* options,
+                                         uint64_t buffer_bytes,
+                                         accelscope_opencl_session** session) {
+  return produce(session, [&] {
+    OpenClOptions chosen{to_options(read_sized(options))};
+    if (buffer_bytes != 0) chosen.buffer_bytes = buffer_bytes;
+    return new accelscope_opencl_session{
+        OpenClSession(static_cast<_cl_command_queue*>(REQUIRED(queue)), chosen)};
+  });
+}
+
+accelscope_status accelscope_opencl_prepare(const char* source, char** prepared) {
+  return produce(prepared, [&] { return duplicate(OpenClSession::prepare(REQUIRED(source))); });
+}
+
+accelscope_status accelscope_opencl_build_options(const accelscope_opencl_session* session,
+                                                  const char** options) {
+  return produce(options, [&] { return REQUIRED(session)->build_options().c_str(); });
+}
+
+accelscope_status accelscope_opencl_bind(accelscope_opencl_session* session, void* kernel,
+                                         unsigned first_argument, const char* name) {
+  return guarded([&] {
+    REQUIRED(session)->bind(static_cast<_cl_kernel*>(REQUIRED(kernel)), first_argument,
+                            REQUIRED(name));
+  });
+}
+
+accelscope_status accelscope_opencl_pause(accelscope_opencl_session* session) {
+  return guarded([&] { REQUIRED(session)->pause(); });
+}
+
+accelscope_status accelscope_opencl_resume(accelscope_opencl_session* session) {
+  return guarded([&] { REQUIRED(session)->resume(); });
+}
+
+accelscope_status accelscope_opencl_flush(accelscope_opencl_session* session) {
+  return guarded([&] { REQUIRED(session)->flush(); });
+}
+
+accelscope_status accelscope_opencl_close(accelscope_opencl_session* session,
+                                          accelscope_session_stats* stats) {
+  return produce_sized(stats, [&] { return to_c(REQUIRED(session)->close()); });
+}
+
+void accelscope_opencl_release(accelscope_opencl_session* session) { delete session; }

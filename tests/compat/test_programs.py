@@ -16,7 +16,7 @@ def test_the_python_program_of_version_0_1(tmp_path):
 
 
 def test_the_c_library_exports_its_header_and_nothing_else(build_dir):
-    header = (ROOT / "include/accelscope/accelscope.h").read_text()
+    header = "".join(path.read_text() for path in ROOT.glob("include/accelscope/*.h"))
     symbols = output("nm", "-D", "--defined-only", "-j", build_dir / "lib/libaccelscope_c.so")
     assert set(symbols.split()) == set(re.findall(r"\b(accelscope_\w+)\(", header))
 

@@ -39,6 +39,7 @@ Queue::Queue(Handle queue) : api_(&library()) {
   std::uint64_t type = 0;
   api_->device_info(device_, kSvmCapabilities, sharing);
   api_->device_info(device_, kDeviceType, type);
+  is_cpu_ = (type & kCpuDevice) != 0;
   shares_memory_ = (sharing & kFineGrainWithAtomics) == kFineGrainWithAtomics;
   // A GPU needs OpenCL C 2.0's fences to be seen by the host.
   if (shares_memory_ && (type & kCpuDevice) == 0) build_options_ = "-cl-std=CL2.0";

@@ -20,6 +20,7 @@ class Queue {
   [[nodiscard]] Handle get() const { return queue_.get(); }
   [[nodiscard]] const std::string& build_options() const { return build_options_; }
   [[nodiscard]] const trace::Source& source() const { return source_; }
+  [[nodiscard]] bool is_cpu() const { return is_cpu_; }
   [[nodiscard]] bool has_clock() const { return ns_per_tick_ > 0; }
   [[nodiscard]] double ns_per_tick() const { return ns_per_tick_; }
   [[nodiscard]] std::int64_t to_ns(std::uint64_t ticks) const {
@@ -52,6 +53,7 @@ class Queue {
   Owned queue_;
   Handle context_ = nullptr;
   Handle device_ = nullptr;
+  bool is_cpu_ = false;
   bool shares_memory_ = false;
   std::string build_options_;
   Owned clock_kernel_;

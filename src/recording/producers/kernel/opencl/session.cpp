@@ -39,6 +39,11 @@ class OpenClEvents final : public Producer {
 
   /// Returns the launch's flow, or 0 if it does not record.
   std::uint64_t bind(void* kernel, unsigned argument, std::string_view name) {
+    if (queue_.is_cpu() && cl::prepared_barriers() && !std::exchange(warned_of_barriers_, true)) {
+      output_->warn(
+          "this CPU device runs a group's work-items in turn, so a scope that holds a barrier also "
+          "counts the time of the other items' work");
+    }
     if (!streams_) drain_buffer();
     const bool records = !is_paused_ && choice_.takes(name);
     const opencl::Library& api = queue_.api();
@@ -185,6 +190,7 @@ class OpenClEvents final : public Producer {
   cl::Ring ring_{};  // The host's copy.
   bool streams_ = false;
   bool is_paused_ = false;
+  bool warned_of_barriers_ = false;
   Output* output_;
   std::optional<Output::Channel> channel_;
   std::uint32_t source_;
@@ -214,7 +220,9 @@ const OpenClOptions& checked(const OpenClOptions& options) {
 class OpenClSession::State : public Recording {
  public:
   State(cl::Queue queue, const OpenClOptions& options)
-      : Recording(options.session), kernels(add<OpenClEvents>(std::move(queue), options)) {}
+      : Recording(options.session), kernels(add<OpenClEvents>(std::move(queue), options)) {
+    expect_kernels();
+  }
 
   OpenClEvents& kernels;
 };

@@ -1,6 +1,7 @@
 #include "recording/producers/kernel/opencl/source.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cctype>
 #include <mutex>
 #include <utility>
@@ -22,6 +23,7 @@ constexpr std::string_view kSpaces = " \t\r\n";
 
 std::mutex names_mutex;
 std::vector<std::string> names;
+constinit std::atomic<bool> has_barriers = false;
 
 std::size_t number_of(const std::string& name) {
   const std::lock_guard lock(names_mutex);
@@ -75,6 +77,7 @@ std::string with_closings(std::string_view source) {
   for (std::string_view token; !source.empty();
        result += token, source.remove_prefix(token.size())) {
     token = first_token(source);
+    if (token == "barrier" || token.starts_with("work_group_")) has_barriers = true;
     if (token == "#") is_directive = true;
     if (token == "\n" && !result.ends_with('\\') && !result.ends_with("\\\r")) is_directive = false;
     if (is_directive) continue;
@@ -83,7 +86,7 @@ std::string with_closings(std::string_view source) {
       close = fmt::format("accelscope_close(&{})", trim(rest.substr(0, rest.find(')'))));
       depth = 0;
     } else if (token == "return" && !close.empty()) {
-      result += fmt::format("if ({}, 0) {{}} else ", close);
+      result += fmt::format("for ({};;) ", close);  // One statement, which takes no `else`.
     } else if (token == "{") {
       ++depth;
     } else if (token == "}" && --depth < 0 && !close.empty()) {
@@ -115,6 +118,8 @@ std::string prepare_source(std::string_view source) {
   }
   return prepared.append(source);
 }
+
+bool prepared_barriers() { return has_barriers; }
 
 std::string prepared_name(std::uint32_t number) {
   const std::lock_guard lock(names_mutex);

@@ -12,4 +12,7 @@ namespace accelscope::recording::cl {
 /// The text of a number given out above.
 [[nodiscard]] std::string prepared_name(std::uint32_t number);
 
+/// Whether any source of this process waits for its work-group.
+[[nodiscard]] bool prepared_barriers();
+
 }  // namespace accelscope::recording::cl

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "bindings.hpp"
+
+namespace accelscope::python {
+
+void bind_opencl(nb::module_& module);
+
+}  // namespace accelscope::python
