@@ -5,6 +5,7 @@ option(ACCELSCOPE_CUDA "Build the CUDA kernels when nvcc is found" ON)
 option(ACCELSCOPE_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(ACCELSCOPE_PYTHON "Build the Python package when nanobind is found" ${PROJECT_IS_TOP_LEVEL})
 option(ACCELSCOPE_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
+option(ACCELSCOPE_BUNDLE "Give the commands of a wheel their own copies of shared libraries" OFF)
 option(ACCELSCOPE_WERROR "Treat compiler warnings as errors" OFF)
 set(ACCELSCOPE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as thread")
 

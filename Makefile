@@ -3,7 +3,7 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 GENERATOR = $(if $(shell command -v ninja),-G Ninja)
 
-.PHONY: all configure run everything install bench test lint clean
+.PHONY: all configure run everything install wheel bench test lint clean
 all: configure
 	cmake --build $(BUILD) -j $(JOBS) --target accelscope_cli
 
@@ -33,6 +33,10 @@ everything: configure
 install: configure
 	cmake --build $(BUILD) -j $(JOBS) --target accelscope_installed
 	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(PREFIX))
+
+wheel:
+	@scripts/setup build
+	scripts/build-wheel
 
 bench: everything
 	benchmarks/run $(BUILD)
