@@ -58,6 +58,11 @@ def test_a_kernel_does_not_hide_behind_its_operator(load, cli, summary):
     cli("trace", "diff", run(2), run(4), "--threshold", 5, status=1)
 
 
+def test_an_annotation_holds_a_kernel_of_the_same_times(load, summary):
+    trace = load([kernel("gemm", 1, 4), kernel("step", 1, 4, "gpu_user_annotation")])
+    assert {s["name"]: s["self_ns"] for s in summary(trace)["scopes"]} == {"gemm": 4000, "step": 0}
+
+
 def test_addresses_in_names_do_not_crowd_out_a_kernel(load, summary):
     calls = [span(f"<built-in method to of Tensor object at {i:#x}>", i, 1) for i in range(9000)]
     result = summary(load([*calls, kernel("gemm", 0, 5)]))

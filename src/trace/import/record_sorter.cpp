@@ -13,7 +13,7 @@ namespace accelscope::trace {
 namespace {
 
 auto key_of(const TimedRecord& record) {
-  return std::tuple(record.thread, record.time_ns, -record.end_ns());
+  return std::tuple(record.thread, record.time_ns, -record.end_ns(), !record.is_annotation);
 }
 
 void sort(std::vector<TimedRecord>& records) {

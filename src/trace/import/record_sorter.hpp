@@ -18,6 +18,7 @@ struct TimedRecord {
   std::uint32_t name = 0;
   EventKind kind = EventKind::instant;
   bool on_device = false;
+  bool is_annotation = false;
 
   [[nodiscard]] std::int64_t end_ns() const {
     return time_ns + (kind == EventKind::begin ? static_cast<std::int64_t>(value) : 0);
@@ -25,7 +26,7 @@ struct TimedRecord {
 };
 
 /// Sorts any number of records in bounded memory, by way of a temporary file. The order is by
-/// thread, then by time, then the longest first, and else as they were added.
+/// thread, then by time, then the longest first, then annotations, and else as they were added.
 class RecordSorter {
  public:
   explicit RecordSorter(std::size_t most_in_memory = 1 << 20) : most_in_memory_(most_in_memory) {}

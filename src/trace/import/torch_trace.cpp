@@ -106,7 +106,8 @@ void TorchTrace::add(const Fields& entry) {
   TimedRecord record{
       .time_ns = entry.scaled("ts", 1000),
       .thread = thread,
-      .on_device = is_device_category(entry.text_or("cat")) || process.label.starts_with("GPU ")};
+      .on_device = is_device_category(entry.text_or("cat")) || process.label.starts_with("GPU "),
+      .is_annotation = entry.text_or("cat").ends_with("annotation")};
   if (is_one_of("XBE")) return add_scope(entry, phase, record);
   if (phase == 'C') return add_levels(entry, record);
   if (is_one_of("bSeF")) {
