@@ -59,7 +59,7 @@ void instrument(std::string_view image, ptx::SiteKinds kinds, Outcome& outcome) 
 }
 
 std::string as_json(const Outcome& outcome) {
-  const auto or_null = [](bool is_known, auto value) {
+  const auto or_null = [](bool is_known, const auto& value) {
     return is_known ? OrderedJson(value) : OrderedJson();
   };
   OrderedJson kernels = OrderedJson::array();

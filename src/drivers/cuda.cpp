@@ -1,17 +1,12 @@
 #include "drivers/cuda.hpp"
 
-#include "core/dynamic_library.hpp"
 #include "core/fail.hpp"
+#include "drivers/bind.hpp"
 
 namespace accelscope::cuda {
 namespace {
 
 constexpr Result kNotFound = 500;
-
-template <class... Args>
-void bind(const DynamicLibrary& library, const char* name, Result (*&function)(Args...)) {
-  if (!library.find(name, function)) function = [](Args...) { return kNotFound; };
-}
 
 std::string describe(const Driver& api, Result result) {
   const char* text = nullptr;
@@ -26,7 +21,7 @@ struct Loaded {
       reason = library.error();
       return;
     }
-#define ACCELSCOPE_BIND(name, ...) bind(library, #name, api.name);
+#define ACCELSCOPE_BIND(name, ...) bind_or<kNotFound>(library, #name, api.name);
     ACCELSCOPE_CUDA_FUNCTIONS(ACCELSCOPE_BIND)
 #undef ACCELSCOPE_BIND
     if (const Result result = api.cuInit(0)) reason = "cuInit: " + describe(api, result);

@@ -79,6 +79,7 @@ constexpr unsigned long long kDisplayClock = 0x100;
   X(kLink5ReceiveErrors, NVLINK_COUNT_RCV_ERRORS, 208)          \
   X(kLink5Recoveries, NVLINK_COUNT_LINK_RECOVERY_EVENTS, 215)   \
   X(kRecoveryAction, GET_GPU_RECOVERY_ACTION, 230)
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name.
 #define ACCELSCOPE_DECLARE(name, theirs, id) constexpr unsigned name = (id);
 ACCELSCOPE_NVML_FIELDS(ACCELSCOPE_DECLARE)
 #undef ACCELSCOPE_DECLARE

@@ -33,7 +33,7 @@ class Cursor {
   template <class T>
   T fixed() {
     T value;
-    std::memcpy(&value, bytes(sizeof value).data(), sizeof value);
+    bytes(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
   /// Up to a zero byte.

@@ -30,7 +30,7 @@ class Edits {
     std::string result;
     const char* done = whole.data();
     for (const Edit& edit : edits_) {
-      if (edit.old.data() > done) result.append(done, edit.old.data());
+      if (edit.old.data() > done) result.append(done, edit.old.begin());
       result += edit.text;
       done = std::max(done, edit.old.data() + edit.old.size());
     }

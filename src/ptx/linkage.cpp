@@ -29,7 +29,7 @@ std::vector<std::string_view> names_declared_by(const Statement& declaration) {
   const char* counted = head.data();
   std::ptrdiff_t open = 0;
   for (const std::string_view name : names_in(head)) {
-    open += std::count(counted, name.data(), '(') - std::count(counted, name.data(), ')');
+    open += std::count(counted, name.begin(), '(') - std::count(counted, name.begin(), ')');
     counted = name.data();
     if (open == 0) names.push_back(name);
   }

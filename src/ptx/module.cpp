@@ -36,7 +36,7 @@ class Parser {
         skip_to("{");
         skip_to("}");
         ++at_;
-      } else if (Function function; at_ = start, parse_header(function)) {
+      } else if (Function function; parse_header(start, function)) {
         parse_body(function);
         function.text = since(start);
         module.functions.push_back(std::move(function));
@@ -140,8 +140,8 @@ class Parser {
   }
 
   // False if it is a variable or a declaration.
-  bool parse_header(Function& function) {
-    const std::size_t start = at_;
+  bool parse_header(std::size_t start, Function& function) {
+    at_ = start;
     std::string_view word;
     while (skip_space() && !(word = take_name()).empty() && word != ".entry" && word != ".func") {
     }
@@ -155,7 +155,9 @@ class Parser {
         function.parameters = text_.substr(inside, at_ - 1 - inside);
         break;
       }
-      if (!function.name.empty() || (word = take_name()).empty()) break;
+      if (!function.name.empty()) break;
+      word = take_name();
+      if (word.empty()) break;
       if (word[0] != '.') function.name = word;
     }
     // A pragma before the body has a semicolon of its own.

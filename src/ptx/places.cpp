@@ -74,9 +74,9 @@ Places places_in(const Module& module) {
 }
 
 Place place_of(const Places& places, const Function& function, const Statement& statement) {
-  auto found = places.upper_bound(statement.line);
-  if (found == places.begin() || (--found)->first < function.body.front().line) return {};
-  return found->second;
+  const auto next = places.upper_bound(statement.line);
+  if (next == places.begin() || std::prev(next)->first < function.body.front().line) return {};
+  return std::prev(next)->second;
 }
 
 }  // namespace accelscope::ptx

@@ -107,7 +107,7 @@ std::string TwinWriter::text() const {
   kept.push_back(module.text.substr(module.text.size()));
   const char* done = module.text.data();
   for (const std::string_view part : kept) {
-    edits.replace({done, part.data()}, "\n");
+    edits.replace({done, part.begin()}, "\n");
     done = part.data() + part.size();
   }
   return edits.applied_to(module.text);

@@ -213,6 +213,7 @@ TEST(Workers, CopiesAndCancellationsFromManyThreadsKeepTheirOrder) {
   for (const WorkerLevel level : {WorkerLevel::host, WorkerLevel::chip}) {
     Worker worker = started({{"host"}, level});
     std::vector<std::jthread> threads;
+    threads.reserve(3);
     for (unsigned seed = 0; seed < 3; ++seed) {
       threads.emplace_back([&worker, seed] {
         std::mt19937 random(seed);

@@ -91,7 +91,8 @@ ACCELSCOPE_INLINE u32 slot_of(Board* board, u32 hash, const u32* text, Lead lead
     if (lead.is_me && slot < kNameSlots) {
       u32* cell = board->name_hashes + slot;
       held = warp::load_shared(cell);
-      if (held == 0 && (held = warp::swap_if_zero(cell, hash)) == 0) {
+      if (held == 0) held = warp::swap_if_zero(cell, hash);
+      if (held == 0) {
         held = hash;
         u32 left = (*text + 7) / 4;
         const u32 place = warp::add(&board->progress.text_words, left);
