@@ -21,7 +21,7 @@ file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(accelscope_python NB_STATIC STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN accelscope
                     ${sources})
 set_target_properties(accelscope_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
-target_link_libraries(accelscope_python PRIVATE accelscope_internal)
+target_link_libraries(accelscope_python PRIVATE accelscope_internal accelscope_report)
 add_dependencies(accelscope_python accelscope_inject)
 target_include_directories(accelscope_python SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 # Fewer symbols to bind make the import faster.

@@ -1,4 +1,10 @@
 // Searches the catalog, and sets chips side by side.
+import { chipWithModes } from "#chip";
+import { data } from "#data";
+import { card, faint, fill, h, note } from "#dom";
+import { bandwidth, bytes, withUnit } from "#format";
+import { numberColumn, table, textColumn } from "#table";
+
 const peakOf = ({ memory }) => memory.published_bytes_per_second ?? memory.derived_bytes_per_second;
 const listed = (items, text) => items.map(text).join(", ") || null;
 
@@ -35,7 +41,7 @@ function compareChips(chips) {
       h("details", {}, h("summary", { class: "faint" }, "Sources"), chip.sources.map((source) => note(source))))))];
 }
 
-function showCatalog(view) {
+export function showCatalog(view) {
   if (view.hasChildNodes()) return;
   const chosen = new Set();
   const list = h("div");

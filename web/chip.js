@@ -1,4 +1,8 @@
 // A chip from the catalog, cut as a partition mode cuts it. It is a diagram, not a floor plan.
+import { colorOf, COLORS } from "#colors";
+import { faint, fill, h, loudTag } from "#dom";
+import { bytes, known, plural, range } from "#format";
+
 const MOST_PARTS = 64;
 const MOST_UNITS = 512;
 
@@ -61,7 +65,7 @@ function drawChip(chip, mode = {}, instances = null) {
     strip(caches), strip(stacks.slice(half)));
 }
 
-function chipWithModes(chip, device = null) {
+export function chipWithModes(chip, device = null) {
   const now = {
     compute: chip.compute_modes.find((mode) => mode.name === device?.compute_partition),
     memory: chip.memory_modes.find((mode) => mode.name === device?.memory_partition),

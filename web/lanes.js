@@ -1,15 +1,17 @@
 // Turns a timeline from src/report into lanes: lists of items {start, end, name, height} in time
 // order that do not overlap, so that drawing can skip to the next pixel by bisection.
-const KINDS = ["scope", "unfinished scope", "async scope", "stall", "drop", "mark"];
-const [SCOPE, UNFINISHED, ASYNC, STALL, DROP, MARK] = range(6);
+import { clamp, range } from "#format";
+
+export const KINDS = ["scope", "unfinished scope", "async scope", "stall", "drop", "mark"];
+export const [SCOPE, UNFINISHED, ASYNC, STALL, DROP, MARK] = range(6);
 const MOST_LANES = 256;
 
-function once(object, key, make) {
+export function once(object, key, make) {
   return (object[key] ??= make());
 }
 
 // The first index from `low` on whose item ends at or after `time`.
-function firstEnding(lane, time, low = 0) {
+export function firstEnding(lane, time, low = 0) {
   for (let high = lane.length; low < high;) {
     const middle = (low + high) >> 1;
     if (lane[middle].end < time) low = middle + 1;
@@ -18,7 +20,7 @@ function firstEnding(lane, time, low = 0) {
   return low;
 }
 
-function itemsOf(row, names) {
+export function itemsOf(row, names) {
   return once(row, "decoded", () => {
     const items = [];
     for (let at = 0, start = 0, flow = 0; at < row.items.length; at += 5) {
@@ -34,13 +36,13 @@ function itemsOf(row, names) {
 }
 
 // The innermost first.
-function framesOf({ frames, frame_texts }, stack) {
+export function framesOf({ frames, frame_texts }, stack) {
   const texts = [];
   for (; stack; stack = frames[stack][1]) texts.push(frame_texts[frames[stack][0]]);
   return texts;
 }
 
-function groupBy(items, key) {
+export function groupBy(items, key) {
   const groups = new Map();
   for (const item of items) {
     if (!groups.has(key(item))) groups.set(key(item), []);
@@ -114,7 +116,7 @@ function merged(items) {
 }
 
 // The coarsest level whose cells are at most two pixels wide.
-function summarized(row, timeline, pixelTime) {
+export function summarized(row, timeline, pixelTime) {
   const level = clamp(Math.floor(Math.log2(2 * pixelTime / timeline.cell) / 2), 0, row.levels.length - 1);
   return once(row, `level${level}`, () => {
     const width = timeline.cell * 4 ** level;
@@ -132,10 +134,24 @@ function summarized(row, timeline, pixelTime) {
   });
 }
 
-// The tree of a row: an SM holds blocks, which hold warps. `content(pixelTime)` gives the lanes.
-function nodeOf(row, timeline) {
+// The stretches of time that any of the items covers. They must come in order of start.
+function covered(items) {
+  const lane = [];
+  for (const { start, end } of items) {
+    if (lane.at(-1)?.end >= start) lane.at(-1).end = Math.max(lane.at(-1).end, end);
+    else lane.push({ start, end });
+  }
+  return lane;
+}
+
+const laneTouches = (lane, from, to) => lane[firstEnding(lane, from)]?.start <= to;
+
+// The tree of a row: an SM holds blocks, which hold warps. `content(pixelTime)` gives the lanes, and
+// `touches(from, to)` whether there is anything in that time.
+export function nodeOf(row, timeline) {
   const node = (id, title, indent, items, shape, children) => {
-    const self = { id, title, indent, flat: shape === merged, content: () => once(self, "lanes", () => shape(items())) };
+    const self = { id, title, indent, flat: shape === merged, content: () => once(self, "lanes", () => shape(items())),
+      touches: (from, to) => laneTouches(once(self, "covered", () => covered(items())), from, to) };
     if (children) self.children = () => once(self, "below", () => children(items()));
     return self;
   };
@@ -147,6 +163,12 @@ function nodeOf(row, timeline) {
   return once(row, "node", () => {
     const exact = node(row.id, row.title, 0, () => itemsOf(row, timeline.names), row.sm ? merged : nested, row.sm && row.items && blocks);
     const content = (pixelTime) => (row.items && 2 * pixelTime < timeline.cell ? exact.content() : summarized(row, timeline, pixelTime));
-    return row.levels ? { ...exact, flat: true, content } : exact;
+    // From afar the summary tells, so that the row's events need not be unpacked.
+    const touches = (from, to) => {
+      if (row.items && to - from < 512 * timeline.cell) return exact.touches(from, to);
+      const { lanes, stalls, drops } = summarized(row, timeline, (to - from) / 2048);
+      return [lanes[0], stalls, drops].some((lane) => laneTouches(lane, from, to));
+    };
+    return row.levels ? { ...exact, flat: true, content, touches } : exact;
   });
 }

@@ -1,19 +1,26 @@
 // Who holds device memory: a row of the timeline for each ledger, and a flame graph of one moment.
 // A moment is [time, each owner's bytes, [row, bytes, ...]], as src/report/ledgers.cpp writes it.
-const sumOf = (numbers) => numbers.reduce((sum, number) => sum + number, 0);
-const momentAt = (book, time) => book.moments.findLast(([at]) => at <= time);
+import { colorOfName } from "#colors";
+import { card, faint, fill, h, swatch } from "#dom";
+import { bytes, duration, known, range } from "#format";
+import { framesOf, once } from "#lanes";
+import { AXIS } from "#paint";
+import { numberColumn, table } from "#table";
 
-// The largest owner is at the bottom, and has the first colour.
+export const sumOf = (numbers) => numbers.reduce((sum, number) => sum + number, 0);
+export const momentAt = (book, time) => book.moments.findLast(([at]) => at <= time);
+
+// The largest owner is at the bottom.
 function ownerOrder(book) {
   const most = (owner) => Math.max(...book.moments.map(([, sizes]) => sizes[owner] ?? 0));
   return once(book, "order", () => range(book.owners.length).map((owner) => [owner, most(owner)])
     .filter(([, size]) => size > 0).sort((a, b) => b[1] - a[1]).map(([owner]) => owner));
 }
-const ownerColor = (book, owner) => colorOf(Math.max(0, ownerOrder(book).indexOf(owner)));
+const ownerColor = (book, owner) => once(book, `color${owner}`, () => colorOfName(book.owners[owner] ?? ""));
 
-function ledgerRow(book) {
+export function ledgerRow(book) {
   const high = Math.max(1, ...book.moments.map(([, sizes]) => sumOf(sizes.filter((size) => size > 0))));
-  return { id: `${book.source}:ledger`, title: "by owner", height: 110, book, high };
+  return { id: `${book.source}:ledger`, title: "by owner", height: 110, book, high, paint: paintLedger };
 }
 
 function paintLedger(painter, { book, top, height, high }) {
@@ -39,11 +46,11 @@ function paintLedger(painter, { book, top, height, high }) {
     if (known(time)) context.fillRect(painter.xOf(time), top, 1.5, height - 2);
   }
   context.restore();
-  painter.text(`up to ${bytes(high)}; click for a flame graph`, painter.gutter + 4, top + 12, 400, theme.faint);
+  painter.text(`up to ${bytes(high)}${book.choose ? "; click for a flame graph" : ""}`, painter.gutter + 4, top + 12, 400, theme.faint);
 }
 
 // The outermost frames are at the top, and each stack ends in its owner.
-function flameTree(book, [, sizes, pairs]) {
+export function flameTree(book, stacks, [, sizes, pairs]) {
   const node = (title, owner) => ({ title, owner, size: 0, children: new Map() });
   const root = node("all");
   const add = (titles, size, owner) => {
@@ -56,7 +63,7 @@ function flameTree(book, [, sizes, pairs]) {
   };
   for (let index = 0; index < pairs.length; index += 2) {
     const [owner, stack, kernel] = book.rows[pairs[index]];
-    add([...framesOf(data.trace.ledgers, stack).reverse(), book.owners[owner] + (kernel && `, for ${kernel}`)], pairs[index + 1], owner);
+    add([...framesOf(stacks, stack).reverse(), book.owners[owner] + (kernel && `, for ${kernel}`)], pairs[index + 1], owner);
   }
   const rest = sumOf(sizes) - root.size;
   if (rest > 0) add(["smaller stacks"], rest, -1);
@@ -77,7 +84,7 @@ function drawFlame(book, root, place) {
   show(root);
 }
 
-function ledgerCard(book) {
+export function ledgerCard(book, stacks, onChoice) {
   const [heading, owners, flame] = [h("p"), h("div"), h("div", { class: "flame", role: "group", "aria-label": "Flame graph" })];
   const slider = h("input", { type: "range", min: 0, max: book.moments.length - 1, "aria-label": "Moment",
     oninput: (event) => book.choose(book.moments[event.target.value][0]) });
@@ -86,11 +93,13 @@ function ledgerCard(book) {
     const [at, sizes] = moment;
     book.chosen = Math.max(time, at);
     slider.value = book.moments.indexOf(moment);
-    fill(heading, h("strong", {}, bytes(sumOf(sizes))), ` at ${duration(at)}. `, faint(`This rests on ${book.basis}.`, book.late && " The ledger began late."));
-    fill(owners, table("Owners", [{ title: "Owner", key: (owner) => book.owners[owner], cell: (owner) => [swatch(ownerColor(book, owner)), book.owners[owner]] },
+    fill(heading, h("strong", {}, bytes(sumOf(sizes))), ` at ${duration(at)}. `,
+      faint(`This rests on ${book.basis}.`, book.late && " The ledger began late."));
+    fill(owners, table("Owners", [{ title: "Owner", key: (owner) => book.owners[owner],
+      cell: (owner) => [swatch(ownerColor(book, owner)), book.owners[owner]] },
       numberColumn("Size", (owner) => sizes[owner], bytes)], range(sizes.length).filter((owner) => sizes[owner]).sort((a, b) => sizes[b] - sizes[a])));
-    drawFlame(book, flameTree(book, moment), flame);
-    timeline.drawSoon();
+    drawFlame(book, flameTree(book, stacks, moment), flame);
+    onChoice();
   };
   const jump = (title, time) => known(time) && h("button", { onclick: () => book.choose(time) }, title);
   book.choose(book.failure ?? book.peak);

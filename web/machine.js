@@ -1,4 +1,9 @@
 // The host, its NUMA nodes, its devices and their links.
+import { chipWithModes } from "#chip";
+import { data } from "#data";
+import { brokenBackends, card, code, deviceTitle, facts, fill, h, note, reading, svg } from "#dom";
+import { bandwidth, bytes, known, plural } from "#format";
+
 function drawTopology(machine) {
   const STEP = 136;
   const groups = new Map(machine.numa_nodes.map((node) => [node.index, { node, devices: [] }]));
@@ -69,7 +74,7 @@ function recordedDevices(machine) {
 
 let drawnLayout = "";
 
-function showMachine(view) {
+export function showMachine(view) {
   const { machine } = data;
   // Drawing again would reset the mode selectors, so it waits for a change that shows here.
   const layout = JSON.stringify([machine.backends, machine.devices.map((device) =>
@@ -80,7 +85,8 @@ function showMachine(view) {
   const cards = (devices) => h("div", { class: "cards" }, devices.map((device) => deviceCard(device, chips)));
   const recorded = recordedDevices(machine);
   fill(view, card("Topology", drawTopology(machine),
-      machine.devices.length === 0 && note("No accelerator was found. ", code("accelscope doctor"), " says why, and ", code("-i sim:mi300x"), " simulates one."),
+      machine.devices.length === 0 && note("No accelerator was found. ", code("accelscope doctor"), " says why, and ",
+        code("-i sim:mi300x"), " simulates one."),
       brokenBackends(machine.backends)),
     cards(machine.devices),
     recorded.length > 0 && [h("h2", {}, `Recorded in the trace, on ${data.trace.summary.host ?? "an unknown host"}`), cards(recorded)]);

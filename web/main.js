@@ -1,32 +1,35 @@
 // Chooses the view and the theme, and keeps a served page fresh.
+import { parseAddress } from "#address";
+import { showCatalog } from "#catalog";
+import { data, fetchJson } from "#data";
+import { fill, h } from "#dom";
+import { showMachine } from "#machine";
+import { showMemory } from "#memory";
+import { histories, remember, showOverview } from "#overview";
+import { resizeTimeline, showTimeline } from "#trace_view";
+
 const VIEWS = { overview: showOverview, machine: showMachine, memory: showMemory, timeline: showTimeline, catalog: showCatalog };
 const statusLine = document.getElementById("status");
 
-function currentView() {
-  const name = location.hash.slice(1);
-  return Object.hasOwn(VIEWS, name) ? name : data.trace ? "timeline" : data.poll_ms > 0 ? "overview" : "machine";
+let current = null;
+
+function go(hash) {
+  const { name, state } = parseAddress(hash);
+  current = Object.hasOwn(VIEWS, name) ? name : data.trace ? "timeline" : data.poll_ms > 0 ? "overview" : "machine";
+  for (const other of Object.keys(VIEWS)) {
+    document.getElementById(`${other}-view`).hidden = other !== current;
+    const link = document.querySelector(`nav a[href="#${other}"]`);
+    other === current ? link.setAttribute("aria-current", "page") : link.removeAttribute("aria-current");
+  }
+  show(hash.includes("?") ? state : null);
 }
 
-function show() {
-  const name = currentView();
-  for (const other of Object.keys(VIEWS)) {
-    document.getElementById(`${other}-view`).hidden = other !== name;
-    const link = document.querySelector(`nav a[href="#${other}"]`);
-    other === name ? link.setAttribute("aria-current", "page") : link.removeAttribute("aria-current");
-  }
-  VIEWS[name](document.getElementById(`${name}-view`));
-}
+const show = (state) => VIEWS[current](document.getElementById(`${current}-view`), state);
 
 function takeIn(machine) {
   data.machine = machine;
   remember(machine);
   fill(statusLine, machine.host.name, machine.host.name && " · ", data.poll_ms > 0 && "live · ", new Date(machine.unix_time_ms).toLocaleString());
-}
-
-async function fetchJson(url) {
-  const response = await fetch(url);
-  if (!response.ok) throw new Error((await response.text()).trim());
-  return response.json();
 }
 
 let lastPoll = 0;
@@ -40,7 +43,7 @@ async function poll() {
       for (const [id, history] of Object.entries(await fetchJson("page/history"))) histories.set(id, history);
     }
     lastPoll = Date.now();
-    if (currentView() !== "timeline" && getSelection().isCollapsed) show();
+    if (current !== "timeline" && getSelection().isCollapsed) show();
   } catch (error) {
     fill(statusLine, h("span", { class: "bad" }, `Out of date: ${error.message}`));
   }
@@ -49,16 +52,22 @@ async function poll() {
 
 function setTheme(dark) {
   document.documentElement.dataset.theme = dark ? "dark" : "light";
-  if (currentView() === "timeline") timeline?.resize();
+  if (current === "timeline") resizeTimeline();
 }
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 prefersDark.addEventListener("change", () => setTheme(prefersDark.matches));
 document.getElementById("theme").addEventListener("click", () => setTheme(document.documentElement.dataset.theme !== "dark"));
-addEventListener("hashchange", show);
-addEventListener("resize", () => currentView() === "timeline" && timeline?.resize());
+addEventListener("hashchange", () => go(location.hash));
+// Inside a notebook, a link would lead to the notebook's own address.
+document.querySelector("nav").addEventListener("click", (event) => {
+  if (location.protocol !== "about:" || !event.target.hash) return;
+  event.preventDefault();
+  go(event.target.hash);
+});
+addEventListener("resize", () => current === "timeline" && resizeTimeline());
 document.title = `${data.trace?.file ?? data.machine.host.name ?? "machine"} · accelscope`;
 setTheme(prefersDark.matches);
 takeIn(data.machine);
-show();
+go(location.hash);
 if (data.poll_ms > 0) poll();

@@ -1,4 +1,11 @@
 // What each device's memory holds, and where each figure comes from.
+import { colorOf } from "#colors";
+import { data } from "#data";
+import { card, deviceTitle, facts, faint, fill, h, keepScrolling, note, reading } from "#dom";
+import { bandwidth, bytes, known, withUnit } from "#format";
+import { drawHistory, workloadOf } from "#overview";
+import { table } from "#table";
+
 function memoryShares(device) {
   const { memory } = device;
   const split = known(memory.unattributed_bytes);
@@ -50,7 +57,7 @@ function memoryCard(device) {
       ["Bus", module("bus_width_bits", withUnit("bits"))], ["Peak", module("peak_bytes_per_second", bandwidth)]]));
 }
 
-function showMemory(view) {
+export function showMemory(view) {
   const { devices, host } = data.machine;
   keepScrolling(view, () => fill(view, h("div", { class: "cards" }, [...devices.filter(({ id }) => id !== "host"), host].map(memoryCard))));
 }

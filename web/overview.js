@@ -1,12 +1,17 @@
 // Every device at a glance: its verdict, its load over time and whose work it does.
+import { data } from "#data";
+import { brokenBackends, card, code, deviceTitle, fill, h, keepScrolling, loudTag, note, svg } from "#dom";
+import { bytes, count, known } from "#format";
+import { table } from "#table";
+
 const HISTORY_LENGTH = 300;
 const MOST_LISTED = 200;
-const histories = new Map();
+export const histories = new Map();
 
 const shareTaken = ({ free_bytes, total_bytes }) => (known(free_bytes) && total_bytes ? 1 - free_bytes / total_bytes : null);
 const percent = (value) => (known(value) ? `${Math.round(value)}%` : "unknown");
 
-function remember(machine) {
+export function remember(machine) {
   for (const device of [...machine.devices.filter(({ id }) => id !== "host"), machine.host]) {
     const { memory = [], utilization = [] } = histories.get(device.id) ?? {};
     const busy = known(device.utilization_percent) ? device.utilization_percent / 100 : null;
@@ -17,7 +22,7 @@ function remember(machine) {
   }
 }
 
-function drawHistory(id, label, ...kinds) {
+export function drawHistory(id, label, ...kinds) {
   const line = (kind) => {
     const shares = histories.get(id)?.[kind] ?? [];
     const points = shares.map((share, index) => !known(share) ? "" :
@@ -28,7 +33,7 @@ function drawHistory(id, label, ...kinds) {
     kinds.map(line));
 }
 
-function workloadOf(process) {
+export function workloadOf(process) {
   if (known(process.job)) return `job ${process.job}`;
   if (known(process.pod)) return `pod ${process.namespace}/${process.pod}`;
   if (known(process.pod_uid)) return `pod ${process.pod_uid}`;
@@ -62,7 +67,8 @@ function deviceTile(device) {
     h("h2", {}, h("span", { class: `verdict ${verdict}` }, verdict), deviceTitle(device)),
     reasons && h("p", { class: "reasons", title: reasons }, reasons),
     verdict === "failing" && note([device.uuid, device.pci].filter(known).join(" at ")),
-    h("div", { class: "ends" }, h("span", { class: "utilization" }, known(device.utilization_percent) ? `${percent(device.utilization_percent)} busy` : "Load unknown"),
+    h("div", { class: "ends" }, h("span", { class: "utilization" },
+      known(device.utilization_percent) ? `${percent(device.utilization_percent)} busy` : "Load unknown"),
       h("span", { class: "memory" }, known(memory.free_bytes) ? `${bytes(memory.free_bytes)} free of ${bytes(memory.total_bytes)}` : "Free memory unknown")),
     drawHistory(device.id, "Utilisation and memory in use over time", "memory", "utilization"),
     h("div", { class: "tools faint" }, figure(device.power_watts, "W"), figure(device.temperature_celsius, "°C"), figure(device.clock_mhz, "MHz"),
@@ -70,7 +76,7 @@ function deviceTile(device) {
     h("p", { class: "owners" }, ownersText(device), device.held_idle && loudTag("held but idle")));
 }
 
-function showOverview(view) {
+export function showOverview(view) {
   const { devices, backends } = data.machine;
   const uses = devices.flatMap(processesOn).sort((a, b) => (b.process.memory_bytes ?? 0) - (a.process.memory_bytes ?? 0));
   const events = devices.flatMap((device) => (device.health?.events ?? []).map((event) => ({ device, ...event })))

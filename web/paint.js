@@ -1,18 +1,21 @@
 // Draws the visible rows. Lanes are written straight into pixels, so a frame's cost follows its
 // size and not the number of events.
-const LANE = 16;
-const AXIS = 22;
+import { colorOfName, hashOf } from "#colors";
+import { clamp, duration, known, printable } from "#format";
+import { firstEnding, MARK, UNFINISHED } from "#lanes";
+
+export const LANE = 16;
+export const AXIS = 22;
 const CLEAR = 0;
 
 const pixelOf = (hex) => (0xff000000 | parseInt(hex.slice(5, 7) + hex.slice(3, 5) + hex.slice(1, 3), 16)) >>> 0;
-const PIXELS = COLORS.map(pixelOf);
 const paler = (pixel) => (0xff000000 | ((pixel & 0xfefefe) >>> 1) + 0x7f7f7f) >>> 0;
 const TEXTURES = [null, (x, y) => (x + y) % 6 < 2, (x, y) => y % 4 === 0, (x, y) => (x - y + 6000) % 6 < 2, (x, y) => x % 4 < 2 && y % 4 < 2];
 
-class Painter {
-  // `look` has rank(name), matches(name) and textures.
+export class Painter {
+  // `look` has matches(name), valueText(item) and textures.
   constructor(canvas, look) {
-    Object.assign(this, { canvas, look, context: canvas.getContext("2d") });
+    Object.assign(this, { canvas, look, paints: new Map(), context: canvas.getContext("2d") });
   }
 
   resize(height) {
@@ -57,14 +60,19 @@ class Painter {
     }
   }
 
+  paintOf(name) {
+    if (!this.paints.has(name)) this.paints.set(name, [pixelOf(colorOfName(name)), TEXTURES[(hashOf(name) >>> 16) % TEXTURES.length]]);
+    return this.paints.get(name);
+  }
+
   lane(lane, top, labels) {
     const bottom = top + LANE - 1;
     if (bottom < AXIS || top > this.height) return;
     this.walk(lane, (item, x0, x1) => {
-      const rank = this.look.rank(item.name);
+      const [own, pattern] = this.paintOf(item.name);
       const lit = this.look.matches(item.name);
-      const pixel = lit ? PIXELS[rank % PIXELS.length] : this.dimmed;
-      const texture = item.kind === UNFINISHED ? TEXTURES[3] : this.look.textures && lit ? TEXTURES[rank % TEXTURES.length] : null;
+      const pixel = lit ? own : this.dimmed;
+      const texture = item.kind === UNFINISHED ? TEXTURES[3] : this.look.textures && lit ? pattern : null;
       const gap = known(item.track) && x1 - x0 > 3 ? 1 : 0;
       this.block(x0, x1 - gap, bottom - Math.max(3, Math.round(item.height * (LANE - 1))), bottom, pixel, texture, paler(pixel));
       if (lit && x1 - x0 > 28 && item.height > 0.7) labels.push([item.name, x0 + 3, top + 12, x1 - x0 - 6, "#10151b"]);
@@ -119,6 +127,31 @@ class Painter {
     context.stroke();
   }
 
+  // Shades a range of time, and writes its length on the axis.
+  selection([from, to]) {
+    const { context, theme } = this;
+    if (to < this.from || from > this.to) return;
+    const [x0, x1] = [from, to].map((time) => clamp(this.xOf(time), this.gutter, this.width));
+    const label = duration(to - from);
+    const wide = Math.max(x1 - x0, context.measureText(label).width + 10);
+    const left = Math.min((x0 + x1 - wide) / 2, this.width - wide);
+    context.fillStyle = theme.accent;
+    context.fillRect(left, 2, wide, AXIS - 5);
+    for (const x of [x0, x1 - 1]) context.fillRect(x, 2, 1, this.height);
+    context.globalAlpha = 0.14;
+    context.fillRect(x0, AXIS, x1 - x0, this.height);
+    context.globalAlpha = 1;
+    context.fillStyle = theme.card;
+    context.fillText(label, left + (wide - context.measureText(label).width) / 2, 14);
+  }
+
+  outline({ start, end }, top) {
+    if (end < this.from || start > this.to || top < AXIS) return;
+    const [x0, x1] = [start, end].map((time) => clamp(this.xOf(time), this.gutter, this.width));
+    this.context.strokeStyle = this.theme.text;
+    this.context.strokeRect(Math.floor(x0) + 0.5, top - 0.5, Math.max(x1 - x0 - 1, 2), LANE);
+  }
+
   axis() {
     const { context, theme } = this;
     const rough = Math.max(1, this.pixelTime * 110);
@@ -160,11 +193,11 @@ class Painter {
     labels.marks.forEach(([item, x, y], index) => {
       const next = labels.marks[index + 1];
       const room = (next?.[2] === y ? next[1] - 4 : this.width) - x;
-      if (room > 28) this.text(item.name + (known(item.value) ? ` = ${item.value}` : ""), x, y, room, theme.text);
+      if (room > 28) this.text(item.name + (known(item.value) ? ` = ${this.look.valueText(item)}` : ""), x, y, room, theme.text);
     });
     for (const row of rows) {
       if (row.series) this.series(row);
-      if (row.book) paintLedger(this, row);
+      row.paint?.(this, row);
       const indent = 2 + 10 * (row.node?.indent ?? 0);
       const sign = row.node?.children ? (row.open ? "▾ " : "▸ ") : row.node ? "  " : "";
       const room = (row.node || row.series || row.book ? this.gutter : this.width) - indent - 2;

@@ -15,15 +15,18 @@ from pathlib import Path
 from playwright.sync_api import Browser, sync_playwright
 
 # Reading a pixel back makes the browser finish the frame.
-PAN_AND_ZOOM = """() => Array.from({ length: 120 }, (_, frame) => {
+PAN_AND_ZOOM = """async () => {
+  const { timeline } = await import("#trace_view");
+  return Array.from({ length: 120 }, (_, frame) => {
     const start = performance.now();
     timeline.press([frame % 30 < 15 ? "+" : "-", "ArrowRight", "ArrowLeft"][frame % 3]);
     timeline.draw();
     timeline.painter.context.getImageData(0, 0, 1, 1);
     return performance.now() - start;
-})"""
-PAINTED = """() => new Promise((done) =>
-    requestAnimationFrame(() => setTimeout(() => done(timeline.visible && performance.now()))))"""
+  });
+}"""
+PAINTED = """() => import("#trace_view").then(({ timeline }) => new Promise((done) =>
+    requestAnimationFrame(() => setTimeout(() => done(timeline.visible && performance.now())))))"""
 
 
 def seconds(*command: str | Path) -> tuple[float, float]:
@@ -44,15 +47,16 @@ def browse(browser: Browser, report: Path) -> tuple[float, float]:
     return painted, frame
 
 
-def measure(programs: Path, events: int, folder: Path) -> None:
+def measure(programs: Path, events: int, kernels: list[str], folder: Path) -> None:
     command = programs / "accelscope"
     trace, small, large = folder / "t.ascope", folder / "small.html", folder / "large.html"
     seconds(programs / "synthetic_trace", "100000", trace)
     seconds(command, "report", trace, "-o", small)
-    seconds(programs / "synthetic_trace", str(events), trace)
+    seconds(programs / "synthetic_trace", str(events), trace, *kernels)
     summary = min(seconds(command, "trace", "summary", trace) for _ in range(3))
     report = min(seconds(command, "report", trace, "-o", large) for _ in range(3))
-    print(f"report of {events:,} events: {large.stat().st_size / 1e6:.1f} MB (target: under 20)")
+    print(f"{events:,} events" + "".join(f" in {int(number):,} kernels" for number in kernels))
+    print(f"report: {large.stat().st_size / 1e6:.1f} MB (target: under 20)")
     for clock, ours, theirs in zip(("elapsed", "processor"), report, summary, strict=True):
         print(f"{clock}: {ours:.2f} s against {theirs:.2f} s, {ours / theirs:.2f} times (3)")
     chromium = shutil.which("chromium")
@@ -70,4 +74,5 @@ if __name__ == "__main__":
     build = Path(sys.argv[1] if len(sys.argv) > 1 else "build")
     millions = int(sys.argv[2]) if len(sys.argv) > 2 else 100
     with tempfile.TemporaryDirectory() as scratch:
-        measure(build / "bin", millions * 10**6, Path(scratch))
+        for kernels in ([], [str(millions * 10**4)]):
+            measure(build / "bin", millions * 10**6, kernels, Path(scratch))

@@ -122,6 +122,15 @@ struct Batch {
   std::uint64_t offset = 0;  ///< Where the block ends in the file.
 };
 
+/// Some of the events of one launch.
+struct LaunchPiece {
+  std::uint32_t source = 0;
+  std::uint64_t launch = 0;  ///< As in `Track`.
+  std::uint64_t flow = 0;
+  std::uint64_t events = 0;
+  TimeRange time;  ///< Means nothing without events.
+};
+
 /// Reads a trace in constant memory, even one that is cut, damaged or still being written.
 /// Times are on the recording host's CLOCK_MONOTONIC.
 class Reader {
@@ -141,6 +150,11 @@ class Reader {
   void rewind(TimeRange window = {});
   /// The same, but it skips the blocks of all other kinds of source.
   void rewind_to(std::initializer_list<SourceKind> kinds);
+  /// The same, but only kernel sources keep to `window`, and what they skip counts as no gap.
+  void rewind_kernels(TimeRange window);
+  /// Tells of all launches from the trace's index, without reading their events. False if the
+  /// index is missing or not whole; disregard what was told then.
+  [[nodiscard]] bool read_launch_index(const std::function<void(const LaunchPiece&)>& visit);
   /// Takes in what was appended since the file was opened. Returns whether anything was.
   bool refresh();
 
@@ -170,11 +184,23 @@ struct Filter {
   TimeRange time;                       ///< Counted from the trace's first event.
   std::optional<std::uint64_t> launch;  ///< Launches count from 0 in order of start.
   std::optional<std::uint64_t> block;
-  std::vector<std::string> names;  ///< Empty for all.
+  std::vector<std::string> names;     ///< Empty for all.
+  std::optional<std::uint64_t> warp;  ///< Its index in each block.
+  /// A glob for a kernel's whole name, or for that without namespaces and parameters.
+  std::optional<std::string> kernel;
 };
 
 /// Told what share of the work is done, from 0 to 1.
 using Progress = std::function<void(double)>;
+
+/// The standard errors of a row's figures. A sample is a launch, or one scope outside kernels.
+struct Noise {
+  std::uint64_t degrees = 0;  ///< Of freedom. With none, the errors are unknown.
+  double total_ns = 0;
+  double self_ns = 0;
+  double p50_ns = 0;
+  double p99_ns = 0;
+};
 
 /// Stalls are taken out. Percentiles are within 0.8%, and exact for a constant duration.
 struct ScopeStats {
@@ -187,6 +213,47 @@ struct ScopeStats {
   std::uint64_t p99_ns = 0;
   std::uint64_t max_ns = 0;
   bool async = false;
+  Noise noise;
+};
+
+enum class GroupBy : std::uint8_t { none, kernel, stream, launch, block, warp, role, line };
+
+/// The part of a trace that one kernel, stream, launch, block, warp, role or line has.
+struct Group {
+  struct Row : ScopeStats {
+    /// "scope", "async", "other lanes", "kernel", "copy", or "wait" for one sum from each warp.
+    std::string kind;
+    std::string role;  ///< Empty for none.
+    /// From 0 to 1, of the time of its role in the group, or of the group's kernels and copies.
+    std::optional<double> share;
+  };
+
+  std::string key;
+  std::vector<Row> scopes;  ///< By role, then the longest total first.
+};
+
+/// What the warps of one role spent at one site of one kernel.
+struct LineStats {
+  std::string kernel;
+  std::string role;
+  std::string name;  ///< "loop f.py:31".
+  bool is_wait = false;
+  std::string file;  ///< These three are empty or 0 if unknown.
+  std::uint32_t line = 0;
+  std::string text;
+  std::uint64_t count = 0;  ///< Turns of a loop; waits, or warps where each gave one sum.
+  std::uint64_t total_ns = 0;
+  std::uint64_t role_ns = 0;  ///< All the time of the role's warps in that kernel.
+};
+
+/// Something that costs time or memory, or that bends the measurement.
+struct Finding {
+  /// "idle device", "host-bound launches", "idle tail", "straggler", "waiting role",
+  /// "last at barrier", "growing memory", "slower twin" or "recorder stalls".
+  std::string kind;
+  std::string evidence;           ///< In sentences.
+  std::vector<std::string> look;  ///< Arguments for `accelscope trace`, less the file.
+  std::optional<TimeRange> time;  ///< Where it shows best, from the trace's first event.
 };
 
 /// Instants, counters, gauges or debug values of one name.
@@ -210,7 +277,8 @@ struct LaunchStats {
   std::uint64_t stall_ns = 0;     ///< Over all warps. If not 0, barriers may have spread the wait.
   std::uint32_t sms = 0;          ///< How many recorded.
   std::int64_t tail_idle_ns = 0;  ///< The mean time from an SM's last event to the launch's.
-  std::string name;               ///< Of its kernel, or empty if the trace does not tell.
+  /// Of its kernel, or null if the trace does not tell. Launches share it, as they may be millions.
+  std::shared_ptr<const std::string> name;
 };
 
 /// All launches of one kernel, as the driver timed them.
@@ -231,6 +299,7 @@ struct KernelStats {
   std::uint64_t p99_ns = 0;
   std::uint64_t max_ns = 0;
   std::vector<Variant> variants;  ///< The eight with the longest totals.
+  Noise noise;
 };
 
 struct CopyStats {
@@ -238,6 +307,7 @@ struct CopyStats {
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
   std::uint64_t total_ns = 0;
+  Noise noise;
 };
 
 /// One process's time on one device, from its first work there to its last.
@@ -284,12 +354,20 @@ struct Summary {
   std::vector<KernelStats> kernels;  ///< These two with the longest total first.
   std::vector<CopyStats> copies;
   std::vector<DeviceStats> devices;
+  /// Scopes that lane 0 records, as other lanes of diverged warps recorded them too.
+  std::vector<ScopeStats> other_lanes;
+  std::vector<Group> roles;  ///< Empty if no warp has a role.
+  GroupBy by = GroupBy::none;
+  std::vector<Group> groups;
+  std::vector<LineStats> lines;  ///< By kernel, file, line and role.
+  std::vector<Finding> findings;
 };
 
 struct SummaryOptions {
   Filter filter;
   std::vector<std::string> overlap;  ///< Two scope names, or none.
   Progress progress;
+  GroupBy by = GroupBy::none;
 };
 
 [[nodiscard]] Summary summarize(Reader& reader, const SummaryOptions& options = {});

@@ -1,6 +1,6 @@
 from collections.abc import Iterator, Sequence
 import os
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy
 from numpy.typing import NDArray
@@ -1061,7 +1061,7 @@ class LaunchStats:
     def tail_idle_ns(self) -> int: ...
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str | None: ...
 
 class BlockStats:
     @property
@@ -1113,6 +1113,9 @@ class ScopeChange:
 
     @property
     def percent(self) -> float | None: ...
+
+    @property
+    def noise_percent(self) -> float | None: ...
 
     @property
     def regressed(self) -> bool: ...
@@ -1187,6 +1190,64 @@ class DeviceStats:
     @property
     def unrecorded_ns(self) -> int: ...
 
+class GroupRow(ScopeStats):
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def role(self) -> str: ...
+
+    @property
+    def share(self) -> float | None: ...
+
+class Group:
+    @property
+    def key(self) -> str: ...
+
+    @property
+    def scopes(self) -> list[GroupRow]: ...
+
+class LineStats:
+    @property
+    def kernel(self) -> str: ...
+
+    @property
+    def role(self) -> str: ...
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def is_wait(self) -> bool: ...
+
+    @property
+    def file(self) -> str: ...
+
+    @property
+    def line(self) -> int: ...
+
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def count(self) -> int: ...
+
+    @property
+    def total_ns(self) -> int: ...
+
+    @property
+    def role_ns(self) -> int: ...
+
+class Finding:
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def evidence(self) -> str: ...
+
+    @property
+    def look(self) -> list[str]: ...
+
 class Summary:
     @property
     def info(self) -> TraceInfo: ...
@@ -1237,13 +1298,28 @@ class Summary:
     def devices(self) -> list[DeviceStats]: ...
 
     @property
+    def other_lanes(self) -> list[ScopeStats]: ...
+
+    @property
+    def roles(self) -> list[Group]: ...
+
+    @property
+    def groups(self) -> list[Group]: ...
+
+    @property
+    def lines(self) -> list[LineStats]: ...
+
+    @property
+    def findings(self) -> list[Finding]: ...
+
+    @property
     def warnings(self) -> list[str]: ...
 
     def to_json(self) -> str: ...
 
     def __str__(self) -> str: ...
 
-def diff(before: Summary, after: Summary, *, metric: str = 'total', threshold_percent: float | None = None) -> list[ScopeChange]:
+def diff(before: Summary, after: Summary, *, metric: str = 'total', threshold_percent: float | None = None, beyond_noise: bool = False) -> list[ScopeChange]:
     """
     How each scope's total, self, mean, p50 or p99 changed, the largest growth first.
     """
@@ -1325,14 +1401,33 @@ class Reader:
 class Filter:
     """A part of a trace. Times count from its first event."""
 
-    def __init__(self, *, from_ns: int | None = None, to_ns: int | None = None, launch: int | None = None, block: int | None = None, names: Sequence[str] | None = None) -> None: ...
+    def __init__(self, *, from_ns: int | None = None, to_ns: int | None = None, launch: int | None = None, block: int | None = None, names: Sequence[str] | None = None, warp: int | None = None, kernel: str | None = None) -> None: ...
 
-def summarize(path: str | os.PathLike, *, filter: Filter | None = None, overlap: Sequence[str] | None = None) -> Summary: ...
+class SpanParts:
+    def __init__(self, path: str | os.PathLike, filter: Filter) -> None: ...
+
+    @property
+    def warnings(self) -> list[str]: ...
+
+    @property
+    def texts(self) -> list[str]: ...
+
+    @property
+    def kinds(self) -> list[str]: ...
+
+    def rows(self) -> dict[str, Any]: ...
+
+    def stretches(self) -> dict[str, Any]: ...
+
+def summarize(path: str | os.PathLike, *, filter: Filter | None = None, overlap: Sequence[str] | None = None, by: str | None = None) -> Summary: ...
 
 def export(path: str | os.PathLike, output: str | os.PathLike, format: str = 'perfetto', *, filter: Filter | None = None) -> TraceInfo:
     """
     Writes perfetto, chrome, csv, xrt or pprof, and replaces `output` in one step.
     """
+
+def report_html(path: str | os.PathLike) -> str:
+    """The page that `accelscope report` writes."""
 
 def merge(paths: Sequence[str | os.PathLike], output: str | os.PathLike) -> list[str]:
     """Joins traces, and tells how each was aligned."""

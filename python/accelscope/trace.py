@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import enum
+import html
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
+from . import _core
 from ._core import (
     Events,
     Filter,
@@ -31,6 +34,7 @@ __all__ = [
     "Events",
     "Filter",
     "Reader",
+    "Report",
     "Summary",
     "Trace",
     "TraceInfo",
@@ -41,6 +45,8 @@ __all__ = [
     "load",
     "merge",
     "read_chunks",
+    "show",
+    "spans",
     "summarize",
 ]
 
@@ -60,6 +66,7 @@ class EventKind(enum.IntEnum):
     FLOAT_VALUE = 9
     ADDRESS_VALUE = 10
     LAUNCH = 11
+    ROLE = 12
     SPAN = 13
     AMOUNT = 14
     ALLOCATION = 15
@@ -72,6 +79,8 @@ class Trace:
     events: Events
     names: dict[int, str]
     info: TraceInfo
+    path: str | None = None
+    """Of a whole trace. A chunk has none."""
 
     def named(self, name: str) -> NDArray[numpy.bool_]:
         """A mask of the events with this name."""
@@ -79,18 +88,80 @@ class Trace:
 
         return numpy.isin(self.events.name, [n for n, text in self.names.items() if text == name])
 
+    def _repr_html_(self) -> str | None:
+        return None if self.path is None else show(self.path)._repr_html_()
 
-def _read(reader: Reader, at_least: int | None) -> Trace:
+
+@dataclass(frozen=True)
+class Report:
+    """A trace's report, which a notebook draws."""
+
+    html: str = field(repr=False)
+    height: int
+
+    def _repr_html_(self) -> str:
+        return (
+            f'<iframe sandbox="allow-scripts" title="accelscope" srcdoc="{html.escape(self.html)}"'
+            f' style="width:100%;height:{self.height:d}px;border:0"></iframe>'
+        )
+
+
+def show(path: str | os.PathLike[str], height: int = 800) -> Report:
+    """The report for a notebook, without loading the trace's events."""
+    return Report(_core.report_html(path), height)
+
+
+def _read(reader: Reader, at_least: int | None, path: str | None = None) -> Trace:
     import numpy
 
     events = reader.read(at_least)
     names = {number: reader.name(number) for number in numpy.unique(events.name).tolist()}
-    return Trace(events, names, reader.info)
+    return Trace(events, names, reader.info, path)
 
 
 def load(path: str | os.PathLike[str]) -> Trace:
     """The whole trace, at 57 bytes an event. Check `info.complete`: a cut trace loads too."""
-    return _read(Reader(path), None)
+    return _read(Reader(path), None, os.path.abspath(path))
+
+
+def spans(
+    path: str | os.PathLike[str],
+    *,
+    from_ns: int | None = None,
+    to_ns: int | None = None,
+    kernel: str | None = None,
+    launch: int | None = None,
+    block: int | None = None,
+    warp: int | None = None,
+    names: Sequence[str] | None = None,
+) -> dict[str, NDArray[Any]]:
+    """Finished scopes, kernels and copies as columns, which pandas, Polars and DuckDB take.
+
+    Times count from the trace's first event. Where a column does not apply to a row, it holds
+    -1 or "". Warns if the trace lacks events.
+    """
+    import numpy
+
+    chosen = Filter(
+        from_ns=from_ns,
+        to_ns=to_ns,
+        kernel=kernel,
+        launch=launch,
+        block=block,
+        warp=warp,
+        names=[names] if isinstance(names, str) else names,
+    )
+    found = _core.SpanParts(path, chosen)
+    for warning in found.warnings:
+        warnings.warn(f"{os.fspath(path)}: {warning}", stacklevel=2)
+    texts, kinds = (numpy.array(words, dtype=object) for words in (found.texts, found.kinds))
+    each, shared = found.rows(), found.stretches()
+    rows = shared.pop("rows")
+    shared.update(
+        kind=kinds[shared["kind"]], kernel=texts[shared["kernel"]], role=texts[shared["role"]]
+    )
+    each["name"] = texts[each["name"]]
+    return each | {title: column.repeat(rows) for title, column in shared.items()}
 
 
 def read_chunks(path: str | os.PathLike[str], events: int = 1_000_000) -> Iterator[Trace]:

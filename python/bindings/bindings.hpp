@@ -38,6 +38,7 @@ void bind_system(nb::module_& module);
 void bind_session(nb::module_& module);
 void bind_record(nb::module_& module);
 void bind_ledger(nb::module_& module);
+void bind_spans(nb::module_& module);
 void bind_summary(nb::module_& module);
 void bind_trace(nb::module_& module);
 void bind_worker(nb::module_& module);

@@ -72,7 +72,9 @@ void bind_rows(nb::module_& module) {
       .def_ro("stall_ns", &LaunchStats::stall_ns)
       .def_ro("sms", &LaunchStats::sms)
       .def_ro("tail_idle_ns", &LaunchStats::tail_idle_ns)
-      .def_ro("name", &LaunchStats::name);
+      .def_prop_ro("name", [](const LaunchStats& launch) {
+        return launch.name ? std::optional(*launch.name) : std::nullopt;
+      });
   nb::class_<BlockStats>(module, "BlockStats")
       .def_ro("launch", &BlockStats::launch)
       .def_ro("block", &BlockStats::block)
@@ -92,6 +94,7 @@ void bind_rows(nb::module_& module) {
       .def_ro("before_ns", &ScopeChange::before_ns)
       .def_ro("after_ns", &ScopeChange::after_ns)
       .def_ro("percent", &ScopeChange::percent)
+      .def_ro("noise_percent", &ScopeChange::noise_percent)
       .def_ro("regressed", &ScopeChange::regressed)
       .def_ro("kind", &ScopeChange::kind);
 }
@@ -125,12 +128,36 @@ void bind_device_work(nb::module_& module) {
       .def_ro("unrecorded_ns", &DeviceStats::unrecorded_ns);
 }
 
+void bind_answers(nb::module_& module) {
+  nb::class_<Group::Row, ScopeStats>(module, "GroupRow")
+      .def_ro("kind", &Group::Row::kind)
+      .def_ro("role", &Group::Row::role)
+      .def_ro("share", &Group::Row::share);
+  nb::class_<Group>(module, "Group").def_ro("key", &Group::key).def_ro("scopes", &Group::scopes);
+  nb::class_<LineStats>(module, "LineStats")
+      .def_ro("kernel", &LineStats::kernel)
+      .def_ro("role", &LineStats::role)
+      .def_ro("name", &LineStats::name)
+      .def_ro("is_wait", &LineStats::is_wait)
+      .def_ro("file", &LineStats::file)
+      .def_ro("line", &LineStats::line)
+      .def_ro("text", &LineStats::text)
+      .def_ro("count", &LineStats::count)
+      .def_ro("total_ns", &LineStats::total_ns)
+      .def_ro("role_ns", &LineStats::role_ns);
+  nb::class_<Finding>(module, "Finding")
+      .def_ro("kind", &Finding::kind)
+      .def_ro("evidence", &Finding::evidence)
+      .def_ro("look", &Finding::look);
+}
+
 }  // namespace
 
 void bind_summary(nb::module_& module) {
   bind_info(module);
   bind_rows(module);
   bind_device_work(module);
+  bind_answers(module);
   nb::class_<Summary>(module, "Summary")
       .def_ro("info", &Summary::info)
       .def_ro("events", &Summary::events)
@@ -148,15 +175,22 @@ void bind_summary(nb::module_& module) {
       .def_ro("kernels", &Summary::kernels)
       .def_ro("copies", &Summary::copies)
       .def_ro("devices", &Summary::devices)
+      .def_ro("other_lanes", &Summary::other_lanes)
+      .def_ro("roles", &Summary::roles)
+      .def_ro("groups", &Summary::groups)
+      .def_ro("lines", &Summary::lines)
+      .def_ro("findings", &Summary::findings)
       .def_prop_ro("warnings", [](const Summary& self) { return views::trace_warnings(self); })
       .def("to_json", &views::summary_json)
       .def("__str__", [](const Summary& self) { return views::summary_text(self); });
   module.def(
       "diff",
       [](const Summary& before, const Summary& after, const std::string& metric,
-         std::optional<double> threshold) { return diff(before, after, metric, threshold).scopes; },
+         std::optional<double> threshold, bool beyond_noise) {
+        return diff({&before, 1}, {&after, 1}, {metric, threshold, beyond_noise}).scopes;
+      },
       "before"_a, "after"_a, nb::kw_only(), "metric"_a = "total",
-      "threshold_percent"_a = nb::none(),
+      "threshold_percent"_a = nb::none(), "beyond_noise"_a = false,
       "How each scope's total, self, mean, p50 or p99 changed, the largest growth first.");
 }
 

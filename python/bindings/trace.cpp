@@ -5,12 +5,16 @@
 #include <memory>
 #include <mutex>
 
+#include "accelscope/system.hpp"
 #include "attributes.hpp"
 #include "bindings.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "report/page.hpp"
+#include "trace/analysis/launches.hpp"
 #include "trace/import/import.hpp"
 #include "trace/merge.hpp"
+#include "views/trace_summary.hpp"
 
 namespace accelscope::python {
 namespace {
@@ -27,7 +31,7 @@ struct Events {
   std::vector<std::uint8_t> kind;
   std::uint64_t dropped = 0;
 
-  void append(const Run& run) {
+  void append(const Run& run, std::uint64_t launch_number) {
     for (const Event& event : run.events) {
       time_ns.push_back(event.time_ns);
       value.push_back(event.value);
@@ -35,7 +39,7 @@ struct Events {
       kind.push_back(static_cast<std::uint8_t>(event.kind));
     }
     const std::size_t size = time_ns.size();
-    launch.resize(size, run.track.launch);
+    launch.resize(size, launch_number);
     block.resize(size, run.track.block);
     flow.resize(size, run.flow);
     source.resize(size, run.track.source);
@@ -65,19 +69,26 @@ class SharedReader {
     return work(reader_);
   }
 
+  Events read(std::optional<std::uint64_t> at_least) {
+    return use([&](Reader& reader) {
+      if (!launches_) launches_.emplace(reader);  // It rewinds, but nothing has been read yet.
+      Events events;
+      while (const Batch* batch = reader.next()) {
+        for (const Run& run : batch->runs) {
+          const Launch* launch = launches_->of(run.track);
+          events.append(run, launch != nullptr ? launches_->number(*launch) : 0);
+        }
+        if (at_least && !events.time_ns.empty() && events.time_ns.size() >= *at_least) break;
+      }
+      return events;
+    });
+  }
+
  private:
   std::mutex mutex_;
   Reader reader_;
+  std::optional<Launches> launches_;
 };
-
-Events read_events(Reader& reader, std::optional<std::uint64_t> at_least) {
-  Events events;
-  while (const Batch* batch = reader.next()) {
-    for (const Run& run : batch->runs) events.append(run);
-    if (at_least && !events.time_ns.empty() && events.time_ns.size() >= *at_least) break;
-  }
-  return events;
-}
 
 Details details_of(const Reader& reader, std::uint32_t name) {
   return reader.details(name) != nullptr ? *reader.details(name) : Details();
@@ -104,12 +115,8 @@ void bind_reader(nb::module_& module) {
       .def(nb::init<const Path&>(), "path"_a, WithoutGil())
       .def_prop_ro("info",
                    [](SharedReader& self) { return self.use([](Reader& r) { return r.info(); }); })
-      .def(
-          "read",
-          [](SharedReader& self, std::optional<std::uint64_t> at_least) {
-            return self.use([&](Reader& r) { return read_events(r, at_least); });
-          },
-          "at_least"_a = nb::none(), "The rest, or whole blocks up to that many. Empty at the end.")
+      .def("read", &SharedReader::read, "at_least"_a = nb::none(),
+           "The rest, or whole blocks up to that many. Empty at the end.")
       .def("rewind", [](SharedReader& self) { self.use([](Reader& r) { r.rewind(); }); })
       .def(
           "refresh",
@@ -165,22 +172,31 @@ void bind_trace(nb::module_& module) {
   nb::class_<Filter>(module, "Filter", "A part of a trace. Times count from its first event.")
       .def(
           "__init__",
-          [](Filter* self, Time from, Time to, Number launch, Number block, const Names& names) {
+          [](Filter* self, Time from, Time to, Number launch, Number block, const Names& names,
+             Number warp, const std::optional<std::string>& kernel) {
             new (self) Filter{{from.value_or(INT64_MIN), to.value_or(INT64_MAX)},
                               launch,
                               block,
-                              names.value_or(Names::value_type())};
+                              names.value_or(Names::value_type()),
+                              warp,
+                              kernel};
           },
           nb::kw_only(), "from_ns"_a = nb::none(), "to_ns"_a = nb::none(), "launch"_a = nb::none(),
-          "block"_a = nb::none(), "names"_a = nb::none());
+          "block"_a = nb::none(), "names"_a = nb::none(), "warp"_a = nb::none(),
+          "kernel"_a = nb::none());
+  bind_spans(module);
   module.def(
       "summarize",
-      [](const Path& path, const Filter* filter, const Names& overlap) {
+      [](const Path& path, const Filter* filter, const Names& overlap,
+         const std::optional<std::string>& by) {
         Reader reader(path);
-        return summarize(reader,
-                         {filter ? *filter : Filter(), overlap.value_or(Names::value_type())});
+        return summarize(reader, {filter ? *filter : Filter(),
+                                  overlap.value_or(Names::value_type()),
+                                  {},
+                                  by ? views::parse_group_by(*by) : GroupBy::none});
       },
-      "path"_a, nb::kw_only(), "filter"_a = nb::none(), "overlap"_a = nb::none(), WithoutGil());
+      "path"_a, nb::kw_only(), "filter"_a = nb::none(), "overlap"_a = nb::none(),
+      "by"_a = nb::none(), WithoutGil());
   module.def(
       "export",
       [](const Path& path, const Path& output, std::string_view format, const Filter* filter) {
@@ -189,6 +205,14 @@ void bind_trace(nb::module_& module) {
       "path"_a, "output"_a, "format"_a = "perfetto", nb::kw_only(), "filter"_a = nb::none(),
       WithoutGil(),
       "Writes perfetto, chrome, csv, xrt or pprof, and replaces `output` in one step.");
+  module.def(
+      "report_html",
+      [](const Path& path) {
+        const report::TraceOverview overview = report::read_overview(path);
+        const System& system = System::current();
+        return report::page(system.read(), system.catalog(), overview);
+      },
+      "path"_a, WithoutGil(), "The page that `accelscope report` writes.");
   module.def(
       "merge",
       [](const std::vector<Path>& paths, const Path& output) {

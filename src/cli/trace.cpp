@@ -30,7 +30,10 @@ void FilterOptions::add_to(Command& command) {
   command.option("--from", from, "TIME", "Only from this time after the first event, as in 1.5ms")
       .option("--to", to, "TIME", "Only up to this time")
       .option("--launch", rest.launch, "N", "Only this launch, counted from 0 in order of start")
+      .option("--kernel", rest.kernel, "GLOB",
+              "Only the kernels that match, and what is inside them")
       .option("--block", rest.block, "N", "Only this block")
+      .option("--warp", rest.warp, "N", "Only this warp of each block")
       .option("--scope", rest.names, "NAME", "Only events of this name; may be repeated");
 }
 
@@ -44,6 +47,11 @@ trace::Filter FilterOptions::filter() const {
 void warn_about(const std::string& path, const std::vector<std::string>& warnings) {
   std::fflush(stdout);
   for (const std::string& warning : warnings) log::warn("{}: {}", path, warning);
+}
+
+std::vector<DeviceLedger> peaks_of(const std::string& path) {
+  trace::Reader reader(path);
+  return trace::explain_memory(reader);
 }
 
 void print_out(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }

@@ -1,5 +1,9 @@
+#include <algorithm>
+#include <array>
+
 #include "cli/trace_options.hpp"
 #include "core/fail.hpp"
+#include "core/log.hpp"
 #include "core/text.hpp"
 #include "views/progress.hpp"
 #include "views/trace_summary.hpp"
@@ -30,6 +34,13 @@ trace::ExportFormat choose_format(const Options& options) {
        name);
 }
 
+bool has_known_extension(const std::string& output) {
+  const std::string extension = lowercase(std::filesystem::path(output).extension().string());
+  return std::ranges::count(
+             std::array{".json", ".csv", ".pprof", ".pftrace", ".perfetto-trace", ".perfetto"},
+             extension) != 0;
+}
+
 int run(const Options& options) {
   views::ProgressLine progress("Exporting");
   const trace::Info info =
@@ -37,6 +48,12 @@ int run(const Options& options) {
                           {choose_format(options), options.part.filter(), progress.callback()});
   progress.clear();
   warn_about(options.path, views::trace_warnings(info));
+  if (!options.format && options.output != "-" && !has_known_extension(options.output)) {
+    log::warn(
+        "{}: written in Perfetto's format, as its extension names none of ours; choose another "
+        "with --format",
+        options.output);
+  }
   return 0;
 }
 

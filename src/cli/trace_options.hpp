@@ -22,6 +22,8 @@ struct FilterOptions {
 /// "1.5ms", as nanoseconds.
 [[nodiscard]] std::int64_t parse_time(const char* option, std::string_view text);
 void warn_about(const std::string& path, const std::vector<std::string>& warnings);
+/// Each ledger of a trace at its peak.
+[[nodiscard]] std::vector<DeviceLedger> peaks_of(const std::string& path);
 void print_out(std::string_view text);
 
 void add_trace_summary(Command& trace);

@@ -126,7 +126,7 @@ class Site {
       response.set_content(json_.of(sample), kJson);
     } else if (request.path == "/") {
       response.set_content(
-          report::page(published(*sample, true), system_.catalog(), overview_, interval_.count()),
+          report::page(published(*sample, true), system_.catalog(), overview_, {interval_.count()}),
           "text/html; charset=utf-8");
     } else {
       refuse(response, 404, "not found; there are /, /api/v1/system, /healthz and /metrics");

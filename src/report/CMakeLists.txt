@@ -1,9 +1,15 @@
-# The HTML page. Only the commands use it, so it is no part of the library.
+# The HTML page. Only the commands and the Python package use it, so it is no part of the library.
 add_library(accelscope_report STATIC)
 accelscope_glob_sources(accelscope_report)
 target_link_libraries(accelscope_report PUBLIC accelscope_internal)
-foreach(file page.html page.css common.js chip.js machine.js memory.js catalog.js lanes.js paint.js
-             timeline.js ledger.js scopes.js overview.js main.js)
-  string(MAKE_C_IDENTIFIER web_${file} name)
-  accelscope_embed(accelscope_report ${name} ${PROJECT_SOURCE_DIR}/web/${file})
+accelscope_embed(accelscope_report web_page_html ${PROJECT_SOURCE_DIR}/web/page.html)
+accelscope_embed(accelscope_report web_page_css ${PROJECT_SOURCE_DIR}/web/page.css)
+file(GLOB scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/*.js)
+foreach(script ${scripts})
+  get_filename_component(module ${script} NAME_WE)
+  accelscope_embed(accelscope_report web_${module}_js ${script})
+  string(APPEND declarations "std::string_view web_${module}_js();\n")
+  string(APPEND entries "{\"${module}\", embedded::web_${module}_js()}, ")
 endforeach()
+configure_file(modules.cpp.in modules.cpp @ONLY)
+target_sources(accelscope_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/modules.cpp)

@@ -1,7 +1,5 @@
 #include "report/details.hpp"
 
-#include <fmt/core.h>
-
 #include <vector>
 
 #include "trace/analysis/event_text.hpp"
@@ -18,9 +16,12 @@ std::uint32_t DetailList::add_name(std::uint32_t name) {
   if (const auto known = names_.find(name); known != names_.end()) return known->second;
   const trace::Details* details = reader_.details(name);
   if (details == nullptr || names_.size() == kMostDetails) return 0;
-  details_ +=
-      fmt::format(",[{},{}]", trace::json_string(trace::attributes_text(details->attributes)),
-                  add_stack(details->stack));
+  Json attributes = Json::array();
+  for (const trace::Attribute& one : details->attributes) {
+    if (one.name != trace::attribute::kKind)
+      attributes.push_back(Json::array({one.name, trace::value_text(one)}));
+  }
+  details_.push_back(Json::array({std::move(attributes), add_stack(details->stack)}));
   return names_.emplace(name, names_.size() + 1).first->second;
 }
 
@@ -33,15 +34,15 @@ std::uint32_t DetailList::add_stack(std::uint32_t stack) {
   for (; !unknown.empty() && stacks_.size() < kMostFrames; unknown.pop_back()) {
     const auto [text, added] =
         texts_.try_emplace(reader_.frame(unknown.back()).text, texts_.size() + 1);
-    if (added) frame_texts_ += ',' + trace::json_string(text->first);
-    frames_ += fmt::format(",[{},{}]", text->second, number);
+    if (added) frame_texts_.push_back(text->first);
+    frames_.push_back({text->second, number});
     number = stacks_.emplace(unknown.back(), stacks_.size() + 1).first->second;
   }
   return number;
 }
 
-std::string DetailList::json() const {
-  return fmt::format("{}],{}],{}]", details_, frames_, frame_texts_);
+Json DetailList::json() const {
+  return {{"details", details_}, {"frames", frames_}, {"frame_texts", frame_texts_}};
 }
 
 }  // namespace accelscope::report

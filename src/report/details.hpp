@@ -4,6 +4,7 @@
 #include <string>
 
 #include "accelscope/trace.hpp"
+#include "report/json.hpp"
 
 namespace accelscope::report {
 
@@ -17,18 +18,18 @@ class DetailList {
   /// The same for a stack.
   std::uint32_t add_stack(std::uint32_t stack);
 
-  /// The members "details", of [text, stack], "frames", of [text number, caller], and
+  /// An object with "details", of [attributes, stack], "frames", of [text number, caller], and
   /// "frame_texts". All count from 1.
-  [[nodiscard]] std::string json() const;
+  [[nodiscard]] Json json() const;
 
  private:
   const trace::Reader& reader_;
   std::map<std::uint32_t, std::uint32_t> names_;
   std::map<std::uint32_t, std::uint32_t> stacks_;
   std::map<std::string_view, std::uint32_t> texts_;
-  std::string details_ = R"("details":[null)";
-  std::string frames_ = R"("frames":[null)";
-  std::string frame_texts_ = R"("frame_texts":[null)";
+  Json details_ = Json::array({nullptr});
+  Json frames_ = Json::array({nullptr});
+  Json frame_texts_ = Json::array({nullptr});
 };
 
 }  // namespace accelscope::report

@@ -5,9 +5,7 @@
 #include <algorithm>
 
 #include "report/details.hpp"
-#include "report/row.hpp"
 #include "trace/analysis/books.hpp"
-#include "trace/analysis/event_text.hpp"
 #include "trace/analysis/memory.hpp"
 
 namespace accelscope::report {
@@ -22,16 +20,17 @@ constexpr std::size_t kStacksInAMoment = 150;
 
 struct Drawing {
   Landmarks marks;
-  std::string moments;
+  Json moments = Json::array();
   std::vector<bool> used_rows;
 };
 
 // [time, [each owner's bytes], [row, bytes, row, bytes, ...]]
 void append_moment(Drawing& drawing, const Book& book, std::int64_t time_ns) {
-  std::string& json = drawing.moments += fmt::format("[{},[", time_ns);
+  std::vector<std::int64_t> sizes;
+  std::vector<std::int64_t> pairs;
   const std::vector<Book::Owner> owners = book.owners();
-  for (const Book::Owner& owner : owners) append_number(json, owner.apart ? 0 : owner.bytes);
-  close_list(json, "],[");
+  sizes.reserve(owners.size());
+  for (const Book::Owner& owner : owners) sizes.push_back(owner.apart ? 0 : owner.bytes);
   const std::vector<Book::Row> rows = book.rows();
   std::vector<std::pair<std::int64_t, std::size_t>> largest;
   for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -42,16 +41,15 @@ void append_moment(Drawing& drawing, const Book& book, std::int64_t time_ns) {
   largest.resize(std::min(largest.size(), kStacksInAMoment));
   drawing.used_rows.resize(rows.size());
   for (const auto& [less, row] : largest) {
-    append_number(json, row);
-    append_number(json, -less);
+    pairs.insert(pairs.end(), {static_cast<std::int64_t>(row), -less});
     drawing.used_rows[row] = true;
   }
-  close_list(json, "]],");
+  drawing.moments.push_back(Json::array({time_ns, sizes, pairs}));
 }
 
 }  // namespace
 
-std::string ledgers_json(Reader& reader) {
+Json ledgers_json(Reader& reader) {
   std::map<std::uint32_t, Drawing> drawings;
   for (const auto& [source, marks] : find_landmarks(reader)) {
     if (drawings.size() < kMostLedgers) drawings[source].marks = marks;
@@ -73,28 +71,33 @@ std::string ledgers_json(Reader& reader) {
       }});
 
   DetailList details(reader);
-  std::string json = R"({"books":[)";
+  Json listed = Json::array();
   for (auto& [source, drawing] : drawings) {
     if (drawing.moments.empty()) continue;
     const Book& book = books.at(source);
     const DeviceLedger& heading = book.heading();
-    json += fmt::format(
-        R"({{"source":{},"title":{},"basis":{},"late":{},"peak":{},"failure":{},"owners":[)",
-        source, json_string(fmt::format("{}, process {}", heading.device, heading.pid)),
-        json_string(heading.basis), heading.began_late, drawing.marks.peak_ns - start,
-        drawing.marks.failure ? std::to_string(drawing.marks.failure->at_ns - start) : "null");
-    for (const Book::Owner& owner : book.owners()) (json += json_string(owner_title(owner))) += ',';
-    close_list(json, R"(],"rows":{)");
+    Json owners = Json::array();
+    for (const Book::Owner& owner : book.owners()) owners.push_back(owner_title(owner));
+    Json used = Json::object();
     const std::vector<Book::Row> rows = book.rows();
     for (std::size_t row = 0; row < drawing.used_rows.size(); ++row) {
       if (!drawing.used_rows[row]) continue;
-      json += fmt::format(R"("{}":[{},{},{}],)", row, rows[row].owner,
-                          details.add_stack(rows[row].stack), json_string(rows[row].kernel));
+      used[std::to_string(row)] = {rows[row].owner, details.add_stack(rows[row].stack),
+                                   rows[row].kernel};
     }
-    close_list(json, R"(},"moments":[)");
-    close_list(json += drawing.moments, "]},");
+    const auto& failure = drawing.marks.failure;
+    listed.push_back({{"source", source},
+                      {"title", fmt::format("{}, process {}", heading.device, heading.pid)},
+                      {"basis", heading.basis},
+                      {"late", heading.began_late},
+                      {"peak", drawing.marks.peak_ns - start},
+                      {"failure", failure ? Json(failure->at_ns - start) : Json()},
+                      {"owners", std::move(owners)},
+                      {"rows", std::move(used)},
+                      {"moments", std::move(drawing.moments)}});
   }
-  close_list(json, "]," + details.json() + '}');
+  Json json = details.json();
+  json["books"] = std::move(listed);
   return json;
 }
 

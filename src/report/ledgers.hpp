@@ -1,12 +1,11 @@
 #pragma once
 
-#include <string>
-
 #include "accelscope/trace.hpp"
+#include "report/json.hpp"
 
 namespace accelscope::report {
 
 /// Each ledger at some hundreds of moments, by owner and by stack. web/ledger.js reads the result.
-[[nodiscard]] std::string ledgers_json(trace::Reader& reader);
+[[nodiscard]] Json ledgers_json(trace::Reader& reader);
 
 }  // namespace accelscope::report

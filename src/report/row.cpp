@@ -1,7 +1,5 @@
 #include "report/row.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 #include <tuple>
@@ -32,65 +30,54 @@ std::vector<Cell> coarser(const std::vector<Cell>& cells) {
 
 }  // namespace
 
-void append_number(std::string& json, std::int64_t number) {
-  const fmt::format_int text(number);
-  json.append(text.data(), text.size()) += ',';
-}
-
-void close_list(std::string& json, std::string_view ending) {
-  if (json.back() == ',') json.pop_back();
-  json += ending;
-}
-
-void append_items(std::string& json, Row& row) {
+void add_items(Json& json, Row& row) {
   std::sort(row.items.begin(), row.items.end(), [](const Item& a, const Item& b) {
     return std::tie(a.start_ns, a.depth, a.end_ns) < std::tie(b.start_ns, b.depth, b.end_ns);
   });
   std::map<std::tuple<std::uint64_t, unsigned, unsigned>, std::size_t> numbers;
-  std::string tracks = R"("tracks":[)";
-  std::string values = R"("values":{)";
-  std::int64_t previous = 0;
-  std::string links = R"("links":[)";
-  std::int64_t previous_flow = 0;
   const bool linked = std::any_of(row.items.begin(), row.items.end(), [](const Item& item) {
     return item.details != 0 || item.flow != 0;
   });
-  json += R"("items":[)";
+  std::vector<std::int64_t> items;
+  std::vector<std::int64_t> links;
+  Json& tracks = json["tracks"] = Json::array();
+  Json& values = json["values"] = Json::object();
+  std::int64_t previous = 0;
+  std::int64_t previous_flow = 0;
   for (const Item& item : row.items) {
     const Track& track = item.track;
     const auto [known, is_new] =
         numbers.try_emplace({track.block, track.warp, track.lane}, numbers.size());
-    if (is_new) tracks += fmt::format("[{},{},{}],", track.block, track.warp, track.lane);
-    append_number(json, item.start_ns - std::exchange(previous, item.start_ns));
-    append_number(json, item.end_ns - item.start_ns);
-    append_number(json, item.name);
-    append_number(json, item.depth * 8 + static_cast<int>(item.kind));
-    append_number(json, known->second);
+    if (is_new) tracks.push_back({track.block, track.warp, track.lane});
+    items.insert(items.end(), {item.start_ns - std::exchange(previous, item.start_ns),
+                               item.end_ns - item.start_ns, item.name,
+                               item.depth * 8 + static_cast<int>(item.kind),
+                               static_cast<std::int64_t>(known->second)});
     if (linked) {
       // As much of a flow as a JavaScript number holds.
       const auto flow = static_cast<std::int64_t>(item.flow & ((std::uint64_t{1} << 52) - 1));
-      append_number(links, item.details);
-      append_number(links, flow - std::exchange(previous_flow, flow));
+      links.insert(links.end(), {item.details, flow - std::exchange(previous_flow, flow)});
     }
-    if (!has_value(item.value_kind) || item.value_kind == EventKind::launch) continue;
-    values += fmt::format(R"("{}":"{}",)", &item - row.items.data(),
-                          trace::value_text({.value = item.value, .kind = item.value_kind}));
+    if (!has_value(item.value_kind) || item.value_kind == EventKind::launch ||
+        item.value_kind == EventKind::role) {
+      continue;
+    }
+    values[std::to_string(&item - row.items.data())] =
+        trace::value_text({.value = item.value, .kind = item.value_kind});
   }
-  close_list(json, "],");
-  close_list(json += tracks, "],");
-  if (linked) close_list(json += links, "],");
-  close_list(json += values, "}");
+  json["items"] = items;
+  if (linked) json["links"] = links;
 }
 
-void append_levels(std::string& json, const Row& row, float full) {
-  json += R"("levels":[)";
+Json levels_json(const Row& row, float full) {
+  Json levels = Json::array();
   for (std::vector<Cell> cells = row.cells;; cells = coarser(cells), full *= 4) {
-    json += '[';
-    for (const Cell& cell : cells) append_number(json, code_of(cell, full));
-    close_list(json, "],");
-    if (cells.size() <= kCoarsestCells) break;
+    Json::array_t codes;
+    codes.reserve(cells.size());
+    for (const Cell& cell : cells) codes.emplace_back(code_of(cell, full));
+    levels.push_back(std::move(codes));
+    if (cells.size() <= kCoarsestCells) return levels;
   }
-  close_list(json, "]");
 }
 
 }  // namespace accelscope::report

@@ -2,10 +2,10 @@
 
 #include <cmath>
 #include <cstdint>
-#include <string>
 #include <vector>
 
 #include "accelscope/events.hpp"
+#include "report/json.hpp"
 
 namespace accelscope::report {
 
@@ -56,17 +56,11 @@ struct Row {
   std::vector<Cell> cells;
 };
 
-/// The members "items", "tracks", "values" and, if any item has details or a flow, "links". It
-/// sorts the items.
-void append_items(std::string& json, Row& row);
+/// Adds the members "items", "tracks", "values" and, if any item has details or a flow, "links".
+/// It sorts the items.
+void add_items(Json& json, Row& row);
 
-/// The member "levels": the cells, then four to one, and so on. `full` is the busiest cell's time.
-void append_levels(std::string& json, const Row& row, float full);
-
-/// Appends a number and a comma.
-void append_number(std::string& json, std::int64_t number);
-
-/// Ends an array or object whose elements each end in a comma.
-void close_list(std::string& json, std::string_view ending);
+/// The cells, then four to one, and so on. `full` is the busiest cell's time.
+[[nodiscard]] Json levels_json(const Row& row, float full);
 
 }  // namespace accelscope::report

@@ -55,20 +55,19 @@ struct Series {
 };
 
 // The lower edges of at most 48 bars and the end of the last, then the bars' counts.
-void append_histogram(std::string& json, const Histogram& histogram) {
+Json histogram_json(const Histogram& histogram) {
   const std::vector<std::uint64_t>& counts = histogram.counts();
   const std::size_t first = Histogram::bucket_of(histogram.min());
-  const std::size_t stride = (counts.size() - first + 47) / 48;
-  std::string bars = R"("counts":[)";
-  json += R"({"edges":[)";
-  for (std::size_t at = first; at < counts.size(); at += stride) {
-    append_number(json, Histogram::lowest_in(at));
+  const std::size_t stride = (counts.size() + 47) / 48;
+  std::vector<std::uint64_t> edges;
+  std::vector<std::uint64_t> bars;
+  for (std::size_t at = 0; at < counts.size(); at += stride) {
+    edges.push_back(Histogram::lowest_in(first + at));
     const auto end = counts.begin() + std::min(at + stride, counts.size());
-    append_number(bars, std::accumulate(counts.begin() + at, end, std::uint64_t{0}));
+    bars.push_back(std::accumulate(counts.begin() + at, end, std::uint64_t{0}));
   }
-  append_number(json, Histogram::lowest_in(counts.size()));
-  close_list(json, "],");
-  close_list(json += bars, "]},");
+  edges.push_back(Histogram::lowest_in(first + counts.size()));
+  return {{"edges", edges}, {"counts", bars}};
 }
 
 std::size_t columns_for(const Info& info, std::size_t cells) {
@@ -167,22 +166,22 @@ class Collector final : public ScopeVisitor {
   }
 
   Timeline finish() {
-    std::string json = fmt::format(R"({{"from":{},"to":{},"cell":{},"step":{},"rows":[)", from_ns_,
-                                   from_ns_ + span_ns_, 1ULL << shift_, 1ULL << series_shift_);
-    append_rows(json);
-    close_list(json, R"(],"series":[)");
-    for (const Series& series : series_) append_series(json, series);
-    close_list(json, R"(],"histograms":{)");
+    Json json = details_.json();
+    json.update({{"from", from_ns_},
+                 {"to", from_ns_ + span_ns_},
+                 {"cell", 1ULL << shift_},
+                 {"series", Json::array()},
+                 {"histograms", Json::object()},
+                 {"names", Json::array()}});
+    json["rows"] = rows_json();
+    for (const Series& series : series_) json["series"].push_back(series_json(series));
     for (std::size_t index = 0; index < histograms_.size(); ++index) {
       if (histograms_[index].count() == 0) continue;
-      append_histogram(json += fmt::format(R"("{}":)", index), histograms_[index]);
+      json["histograms"][std::to_string(index)] = histogram_json(histograms_[index]);
     }
-    close_list(json, R"(},"names":[)");
-    for (std::size_t name = 0; name < names_.size(); ++name) {
-      (json += json_string(names_.text(name))) += ',';
-    }
-    close_list(json, "]," + details_.json() + '}');
-    return {std::move(json), longest_ns_};
+    for (std::size_t name = 0; name < names_.size(); ++name)
+      json["names"].push_back(names_.text(name));
+    return {compact(json), longest_ns_};
   }
 
  private:
@@ -246,6 +245,8 @@ class Collector final : public ScopeVisitor {
         std::uint64_t{source} << 32 | name << 4 | static_cast<unsigned>(event.kind);
     Series*& series = series_index_[key];
     if (series == nullptr) {
+      // A warp's sum of waits belongs to no moment.
+      if (!attribute_text(reader_.details(event.name), attribute::kSite).empty()) return;
       // Samples have room of their own, so that a kernel's counters cannot crowd them out.
       const bool is_sample = is_sampled(info_.sources[source].kind);
       if (series_.size() >= (is_sample ? kMostSeries : kMostSeries / 2)) return;
@@ -255,7 +256,8 @@ class Collector final : public ScopeVisitor {
                 level_of(info_.sources[source], static_cast<std::int64_t>(event.value)));
   }
 
-  void append_rows(std::string& json) {
+  Json rows_json() {
+    Json listed = Json::array();
     std::map<std::pair<std::uint32_t, std::uint64_t>, Row*> sorted;
     std::map<std::uint32_t, float> full;
     for (Row& row : rows_) {
@@ -270,24 +272,29 @@ class Collector final : public ScopeVisitor {
           : !knows_sms(info_.sources[row->source]) ? "unknown SM"
           : row->is_sm                             ? fmt::format("SM {}", row->number)
                        : track_title(reader_, {.block = row->number, .source = row->source});
-      json += fmt::format(R"({{"id":"{}:{}","source":{},"title":{},"sm":{},)", row->source,
-                          row->number, row->source, json_string(title), row->is_sm);
-      if (row->exact) append_items(json, *row);
+      Json json{{"id", fmt::format("{}:{}", row->source, row->number)},
+                {"source", row->source},
+                {"title", title},
+                {"sm", row->is_sm}};
+      if (row->exact) add_items(json, *row);
       // A busy SM has both, so that the page need not sort its events to draw it from afar.
-      const bool both = row->is_sm && row->items.size() > kManyItems;
-      if (both) json += ',';
-      if (both || !row->exact) append_levels(json, *row, full[row->source]);
-      json += "},";
+      if (!row->exact || (row->is_sm && row->items.size() > kManyItems)) {
+        json["levels"] = levels_json(*row, full[row->source]);
+      }
+      listed.push_back(std::move(json));
     }
+    return listed;
   }
 
-  void append_series(std::string& json, const Series& series) const {
-    json += fmt::format(R"({{"source":{},"name":{},"kind":"{}","points":[)", series.source,
-                        series.name, kind_name(series.kind));
+  [[nodiscard]] Json series_json(const Series& series) const {
+    Json points = Json::array();
     for (const auto& [low, high, value, time_ns] : series.points) {
-      if (time_ns >= 0) json += fmt::format("[{},{},{},{}],", from_ns_ + time_ns, value, low, high);
+      if (time_ns >= 0) points.push_back({from_ns_ + time_ns, value, low, high});
     }
-    close_list(json, "]},");
+    return {{"source", series.source},
+            {"name", series.name},
+            {"kind", kind_name(series.kind)},
+            {"points", std::move(points)}};
   }
 
   const Reader& reader_;

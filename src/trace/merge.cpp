@@ -56,7 +56,7 @@ class Copier {
     if (filter_ != nullptr && std::any_of(sources.begin(), sources.end(), [](const Source& source) {
           return source.kind == SourceKind::kernel;
         })) {
-      launches_.emplace(survey_launches(reader_));
+      launches_.emplace(reader_);
     }
   }
 
@@ -79,6 +79,8 @@ class Copier {
     std::vector<TimeRange> lost = info.lost_times;
     for (TimeRange& range : lost) range = {shifted(range.from_ns), shifted(range.to_ns)};
     writer_.mark_incomplete(lost);
+    // Otherwise its own warning has said why, such as that a kernel faulted.
+    if (info.closed && info.damage.empty() && lost.empty()) return;
     writer_.add_warning(
         fmt::format("{} was cut short or damaged", input_.path.filename().string()));
   }

@@ -28,7 +28,7 @@ std::string bandwidth_text(const std::vector<bandwidth::Report>& reports, bool c
                      peak > 0 ? fmt::format("{:.1f}%", 100 * rate / peak) : ""});
     }
   }
-  return table.render(color);
+  return table.render(color, 80);
 }
 
 std::string bandwidth_json(const std::vector<bandwidth::Report>& reports) {

@@ -128,7 +128,7 @@ std::string chips_table(const std::vector<ChipRow>& rows, const std::string& fig
          : is_type         ? tflops(arithmetic(*chip, figure))
                            : rate(chip->fabric_bytes_per_second)});
   }
-  return table.render(color);
+  return table.render(color, 80);
 }
 
 std::string chips_side_by_side(const std::vector<ChipRow>& rows, bool color) {
@@ -152,7 +152,7 @@ std::string chips_side_by_side(const std::vector<ChipRow>& rows, bool color) {
     }
     if (any) table.add_row(std::move(cells));
   }
-  return table.render(color);
+  return table.render(color, 80);
 }
 
 std::string chips_json(const std::vector<ChipRow>& rows) {

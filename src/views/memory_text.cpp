@@ -101,8 +101,8 @@ std::string memory_text(const Machine& machine, const MemoryView& view) {
       add("", "└ " + module.name + (module.on_device ? "" : " (host)"), module);
     }
   }
-  return table.render(view.color) + (view.processes ? processes_text(machine, view.color) : "") +
-         notes(machine);
+  return table.render(view.color, 80) +
+         (view.processes ? processes_text(machine, view.color) : "") + notes(machine);
 }
 
 std::string processes_text(const Machine& machine, bool color) {

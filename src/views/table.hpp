@@ -26,15 +26,20 @@ struct Cell {
 /// Whether stdout is a terminal that wants colour. Honours NO_COLOR.
 [[nodiscard]] bool stdout_has_color();
 
-/// Aligned text. Cells are escaped, so they may hold anything.
+/// The columns of the terminal that stdout is, or no limit for a pipe or file.
+[[nodiscard]] std::size_t stdout_width();
+
+/// Aligned text. Cells are escaped, so they may hold anything. Two that differ are never cut to the
+/// same text.
 class Table {
  public:
   explicit Table(std::vector<Column> columns);
   void add_row(std::vector<Cell> cells);
-  [[nodiscard]] std::string render(bool color = false, std::size_t width = 80) const;
+  [[nodiscard]] std::string render(bool color = false, std::size_t width = stdout_width()) const;
 
  private:
   [[nodiscard]] std::vector<std::size_t> column_widths(std::size_t width) const;
+  [[nodiscard]] std::vector<std::string> cut_column(std::size_t column, std::size_t width) const;
 
   std::vector<Column> columns_;
   std::vector<std::vector<Cell>> rows_;

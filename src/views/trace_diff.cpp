@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/text.hpp"
 #include "core/units.hpp"
 #include "views/ledger.hpp"
 #include "views/table.hpp"
@@ -15,6 +16,7 @@ std::string diff_text(const trace::Diff& diff, bool color) {
                {"BEFORE", Align::right},
                {"AFTER", Align::right},
                {"CHANGE", Align::right},
+               {"NOISE", Align::right},
                {""}});
   const auto duration = [](const std::optional<double>& nanoseconds) {
     return nanoseconds ? format_duration(*nanoseconds) : "-";
@@ -26,11 +28,32 @@ std::string diff_text(const trace::Diff& diff, bool color) {
     table.add_row({scope.kind == "copy" ? "copies: " + scope.name : scope.name, count,
                    duration(scope.before_ns), duration(scope.after_ns),
                    scope.percent ? fmt::format("{:+.1f}%", *scope.percent) : "-",
+                   scope.noise_percent ? fmt::format("±{:.1f}%", *scope.noise_percent) : "-",
                    scope.regressed ? Cell("SLOWER", "31") : Cell(remark)});
   }
   return fmt::format("The {} time of each scope{}\n\n", diff.metric,
                      diff.simulated ? " (simulated)" : "") +
          table.render(color) + peaks_text(diff.peaks, color);
+}
+
+std::vector<std::string> diff_warnings(const trace::Diff& diff) {
+  std::vector<std::string> warnings;
+  const auto warn = [&](const char* what, const auto& applies) {
+    constexpr std::size_t kNamed = 5;
+    std::string names;
+    std::size_t count = 0;
+    for (const trace::ScopeChange& scope : diff.scopes) {
+      if (!applies(scope) || count++ >= kNamed) continue;
+      names += fmt::format("{}\"{}\"", names.empty() ? "" : ", ", shorten(scope.name, 80));
+    }
+    if (count > kNamed) names += fmt::format(" and {} more", format_count(count - kNamed));
+    if (count != 0) warnings.push_back(fmt::format("{}: {}", what, names));
+  };
+  warn("not compared, as they are missing after", [](auto& scope) { return !scope.after_ns; });
+  warn("not compared, as they are missing before", [](auto& scope) { return !scope.before_ns; });
+  warn("their noise is unknown, as they ran only once before",
+       [](auto& scope) { return scope.regressed && scope.percent && !scope.noise_percent; });
+  return warnings;
 }
 
 }  // namespace accelscope::views

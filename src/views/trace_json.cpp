@@ -1,6 +1,9 @@
+#include <fmt/core.h>
+
 #include <nlohmann/json.hpp>
 
 #include "core/json_limits.hpp"
+#include "core/parse.hpp"
 #include "trace/analysis/event_text.hpp"
 #include "trace/source_facts.hpp"
 #include "views/ledger.hpp"
@@ -121,7 +124,58 @@ Json launch_json(const Summary& summary, const LaunchStats& launch) {
           {"stalled", launch.stall_ns != 0},
           {"sms", has_sms ? Json(launch.sms) : Json()},
           {"tail_idle_ns", has_sms ? Json(launch.tail_idle_ns) : Json()},
-          {"name", text_or_null(launch.name)}};
+          {"name", launch.name ? Json(*launch.name) : Json()}};
+}
+
+Json group_json(const Group& group) {
+  const auto row_json = [](const Group::Row& row) {
+    Json json = scope_json(row);
+    json.update(
+        {{"kind", row.kind}, {"role", text_or_null(row.role)}, {"share", or_null(row.share)}});
+    return json;
+  };
+  return {{"key", group.key}, {"scopes", list(group.scopes, row_json)}};
+}
+
+Json line_json(const LineStats& line) {
+  return {{"kernel", text_or_null(line.kernel)},
+          {"role", text_or_null(line.role)},
+          {"name", line.name},
+          {"site", line.is_wait ? "wait" : "loop"},
+          {"file", text_or_null(line.file)},
+          {"line", line.line != 0 ? Json(line.line) : Json()},
+          {"source", text_or_null(line.text)},
+          {"count", line.count},
+          {"total_ns", line.total_ns},
+          {"role_ns", line.role_ns}};
+}
+
+Json finding_json(const Finding& finding) {
+  return {{"kind", finding.kind},
+          {"evidence", finding.evidence},
+          {"look", finding.look},
+          {"from_ns", finding.time ? Json(finding.time->from_ns) : Json()},
+          {"to_ns", finding.time ? Json(finding.time->to_ns) : Json()}};
+}
+
+// Writes `rest` up to the empty list that its top level has under `key`, and the items in its
+// place.
+template <class Item, class Convert, class Write>
+void write_list(std::string_view& rest, std::string_view key, const std::vector<Item>& items,
+                const Convert& convert, const Write& write) {
+  if (items.empty()) return;
+  const std::string opening = fmt::format("\n  \"{}\": [", key);
+  const std::size_t inside = rest.find(opening) + opening.size();
+  write(rest.substr(0, inside));
+  rest.remove_prefix(inside);
+  for (const Item& item : items) {
+    std::string text = &item == items.data() ? "" : ",";
+    const std::string whole = dump(convert(item));
+    for (std::string_view lines = whole; !lines.empty();)
+      (text += "\n    ") += take_until(lines, '\n');
+    write(text);
+  }
+  write("\n  ");
 }
 
 Json variant_json(const KernelStats::Variant& variant) {
@@ -188,7 +242,8 @@ void add_marks(Json& json, const Summary& summary) {
 
 }  // namespace
 
-std::string summary_json(const Summary& summary) {
+void write_summary_json(const Summary& summary,
+                        const std::function<void(std::string_view)>& write) {
   const Info& info = summary.info;
   Json json{{"schema", 1},
             {"events", summary.events},
@@ -208,8 +263,7 @@ std::string summary_json(const Summary& summary) {
             {"devices", list(summary.devices, device_time_json)},
             {"scopes", list(summary.scopes, scope_json)}};
   add_marks(json, summary);
-  json["launches"] =
-      list(summary.launches, [&](const LaunchStats& one) { return launch_json(summary, one); });
+  json["launches"] = Json::array();
   json["slowest_blocks"] =
       list(summary.slowest_blocks, [&](const BlockStats& one) { return block_json(summary, one); });
   if (const auto& overlap = summary.overlap) {
@@ -219,11 +273,29 @@ std::string summary_json(const Summary& summary) {
                        {"second_ns", overlap->second_ns},
                        {"both_ns", overlap->both_ns}};
   }
+  json["other_lanes"] = list(summary.other_lanes, scope_json);
+  json["roles"] = list(summary.roles, group_json);
+  json["lines"] = list(summary.lines, line_json);
+  if (summary.by != GroupBy::none)
+    json.update({{"by", group_by_name(summary.by)}, {"groups", Json::array()}});
+  json["findings"] = list(summary.findings, finding_json);
   json["damage"] = list(info.damage, [](const Damage& damage) {
     return Json{{"offset", damage.offset}, {"bytes", damage.size}, {"cause", damage.cause}};
   });
   json["warnings"] = trace_warnings(summary);
-  return dump(json);
+  const std::string outline = dump(json);
+  std::string_view rest = outline;
+  write_list(
+      rest, "launches", summary.launches,
+      [&](const LaunchStats& one) { return launch_json(summary, one); }, write);
+  write_list(rest, "groups", summary.groups, group_json, write);
+  write(rest);
+}
+
+std::string summary_json(const Summary& summary) {
+  std::string text;
+  write_summary_json(summary, [&](std::string_view piece) { text += piece; });
+  return text;
 }
 
 std::string diff_json(const Diff& diff) {
@@ -235,6 +307,8 @@ std::string diff_json(const Diff& diff) {
                 {"before_ns", or_null(scope.before_ns)},
                 {"after_ns", or_null(scope.after_ns)},
                 {"change_percent", or_null(scope.percent)},
+                {"noise_percent", or_null(scope.noise_percent)},
+                {"noise_from", text_or_null(scope.noise_from)},
                 {"regressed", scope.regressed}};
   };
   return dump({{"schema", 1},
@@ -242,7 +316,8 @@ std::string diff_json(const Diff& diff) {
                {"simulated", diff.simulated},
                {"regressions", diff.regressions},
                {"scopes", list(diff.scopes, change_json)},
-               {"peaks", list(diff.peaks, peak_json)}});
+               {"peaks", list(diff.peaks, peak_json)},
+               {"warnings", diff_warnings(diff)}});
 }
 
 std::string ledger_json(const std::vector<DeviceLedger>& ledgers,

@@ -3,14 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
+#include <array>
+#include <set>
 
+#include "core/fail.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "trace/analysis/diff.hpp"
 #include "trace/analysis/event_text.hpp"
 #include "trace/source_facts.hpp"
-#include "views/table.hpp"
+#include "views/trace_text.hpp"
 
 namespace accelscope::views {
 namespace {
@@ -18,11 +20,8 @@ namespace {
 using namespace trace;
 
 constexpr Align kRight = Align::right;
-
-template <class Number>
-std::string duration(Number nanoseconds) {
-  return format_duration(static_cast<double>(nanoseconds));
-}
+constexpr std::array kGroupings{"none",  "kernel", "stream", "launch",
+                                "block", "warp",   "role",   "line"};
 
 std::string counted(std::uint64_t count, std::string_view one, std::string_view many = {}) {
   if (count == 1) return fmt::format("1 {}", one);
@@ -32,24 +31,6 @@ std::string counted(std::uint64_t count, std::string_view one, std::string_view 
 std::string signed_count(std::int64_t number) {
   const auto bits = static_cast<std::uint64_t>(number);
   return number < 0 ? '-' + format_count(0 - bits) : format_count(bits);
-}
-
-template <class Number>
-std::string share(Number part, Number whole) {
-  if (whole == 0) return "-";
-  return fmt::format("{:.1f}%", 100 * static_cast<double>(part) / static_cast<double>(whole));
-}
-
-template <class Item, class MakeRow>
-std::string section(std::vector<Column> columns, const std::vector<Item>& items, bool color,
-                    std::size_t rows, const MakeRow& make_row) {
-  if (items.empty()) return {};
-  Table table(std::move(columns));
-  for (std::size_t i = 0; i < std::min(rows, items.size()); ++i) table.add_row(make_row(items[i]));
-  const std::string rest = items.size() > rows
-                               ? fmt::format("... and {} more\n", format_count(items.size() - rows))
-                               : "";
-  return '\n' + table.render(color) + rest;
 }
 
 std::string headline(const Summary& summary, std::size_t rows) {
@@ -69,26 +50,12 @@ std::string headline(const Summary& summary, std::size_t rows) {
                             summary.info.complete ? "" : "; INCOMPLETE");
 }
 
-// In C++, what tells kernels apart is far from the start of their names.
-std::string brief(std::string name) {
-  if (name.starts_with("void ")) name.erase(0, 5);
-  for (std::size_t at = 0; (at = name.find("::", at)) != name.npos;) {
-    constexpr std::string_view kAnonymous = "(anonymous namespace)";
-    std::size_t start = at;
-    while (start > 0 && (std::isalnum(static_cast<unsigned char>(name[start - 1])) != 0 ||
-                         name[start - 1] == '_'))
-      --start;
-    if (std::string_view(name).substr(0, at).ends_with(kAnonymous)) start = at - kAnonymous.size();
-    at = start == at ? at + 2 : (name.erase(start, at + 2 - start), start);
-  }
-  return name;
-}
-
 std::string device_tables(const Summary& summary, bool color, std::size_t rows) {
   std::uint64_t all = 0;
   for (const KernelStats& kernel : summary.kernels) all += kernel.total_ns;
+  const KernelTitles titles(summary);
   const auto kernel_row = [&](const KernelStats& kernel) -> std::vector<Cell> {
-    return {brief(kernel.name), format_count(kernel.count), duration(kernel.total_ns),
+    return {titles(kernel.name), format_count(kernel.count), duration(kernel.total_ns),
             share(kernel.total_ns, all), duration(kernel.p50_ns)};
   };
   const auto copy_row = [](const CopyStats& copy) -> std::vector<Cell> {
@@ -121,7 +88,20 @@ std::string device_tables(const Summary& summary, bool color, std::size_t rows) 
                  summary.devices, color, rows, device_row);
 }
 
+std::string other_lanes_table(const Summary& summary, bool color, std::size_t rows) {
+  return section({{"ALSO IN OTHER LANES", Align::left, true},
+                  {"COUNT", kRight},
+                  {"TOTAL", kRight},
+                  {"P50", kRight}},
+                 summary.other_lanes, color, rows,
+                 [](const ScopeStats& scope) -> std::vector<Cell> {
+                   return {scope.name, format_count(scope.count), duration(scope.total_ns),
+                           duration(scope.p50_ns)};
+                 });
+}
+
 std::string scope_table(const Summary& summary, bool color, std::size_t rows) {
+  if (!summary.roles.empty()) return groups_text(summary, GroupBy::role, color, rows);
   std::uint64_t all = 0;
   for (const ScopeStats& scope : summary.scopes) all += scope.async ? 0 : scope.self_ns;
   return section({{"SCOPE", Align::left, true},
@@ -131,7 +111,8 @@ std::string scope_table(const Summary& summary, bool color, std::size_t rows) {
                   {"SELF%", kRight},
                   {"P50", kRight},
                   {"P99", kRight}},
-                 summary.scopes, color, rows, [&](const ScopeStats& scope) -> std::vector<Cell> {
+                 summary.scopes, color, rows,
+                 [&](const ScopeStats& scope) -> std::vector<Cell> {
                    return {scope.async ? scope.name + " (async)" : scope.name,
                            format_count(scope.count),
                            duration(scope.total_ns),
@@ -139,13 +120,17 @@ std::string scope_table(const Summary& summary, bool color, std::size_t rows) {
                            scope.async ? "-" : share(scope.self_ns, all),
                            duration(scope.p50_ns),
                            duration(scope.p99_ns)};
-                 });
+                 }) +
+         other_lanes_table(summary, color, rows);
 }
 
 std::string mark_tables(const Summary& summary, bool color, std::size_t rows) {
   std::vector<MarkStats> amounts;
   std::vector<MarkStats> others;
+  std::set<std::string_view> sites;
+  for (const LineStats& line : summary.lines) sites.insert(line.name);
   for (const MarkStats& mark : summary.marks) {
+    if (mark.kind == EventKind::role || sites.contains(mark.name)) continue;  // They have tables.
     const bool amount = mark.kind == EventKind::counter || mark.kind == EventKind::gauge;
     (amount ? amounts : others).push_back(mark);
   }
@@ -175,13 +160,14 @@ std::string mark_tables(const Summary& summary, bool color, std::size_t rows) {
 }
 
 std::string launch_tables(const Summary& summary, bool color, std::size_t rows) {
+  const KernelTitles titles(summary);
   const auto launch_row = [&](const LaunchStats& launch) -> std::vector<Cell> {
     const std::uint32_t all = summary.info.sources[launch.source].sm_count;
     const bool has_sms = trace::knows_sms(summary.info.sources[launch.source]);
     std::string note = launch.stall_ns != 0 ? "stalled" : "";
     if (launch.dropped != 0) note += note.empty() ? "drops" : ", drops";
     const bool trouble = !note.empty();
-    if (!launch.name.empty()) note += (trouble ? ", " : "") + brief(launch.name);
+    if (launch.name) note += (trouble ? ", " : "") + titles(*launch.name);
     return {std::to_string(launch.number),
             duration(launch.start_ns),
             duration(launch.duration_ns),
@@ -193,9 +179,15 @@ std::string launch_tables(const Summary& summary, bool color, std::size_t rows) 
             Cell(note, trouble ? "33" : nullptr)};
   };
   const auto block_row = [&](const BlockStats& block) -> std::vector<Cell> {
-    return {std::to_string(block.block), std::to_string(block.launch),
+    const auto launch =
+        std::ranges::lower_bound(summary.launches, block.launch, {}, &LaunchStats::number);
+    const bool named = launch != summary.launches.end() && launch->name;
+    return {std::to_string(block.block),
+            std::to_string(block.launch),
             trace::knows_sms(summary, block) ? std::to_string(block.sm) : "-",
-            duration(block.start_ns), duration(block.duration_ns)};
+            duration(block.start_ns),
+            duration(block.duration_ns),
+            named ? titles(*launch->name) : ""};
   };
   std::vector<BlockStats> slowest = summary.slowest_blocks;
   slowest.resize(std::min(slowest.size(), std::max<std::size_t>(rows / 4, 1)));
@@ -211,7 +203,8 @@ std::string launch_tables(const Summary& summary, bool color, std::size_t rows) 
                   {"LAUNCH", kRight},
                   {"SM", kRight},
                   {"START", kRight},
-                  {"TIME", kRight}},
+                  {"TIME", kRight},
+                  {"", Align::left, true}},
                  slowest, color, rows, block_row);
 }
 
@@ -224,26 +217,76 @@ std::string overlap_text(const Overlap& overlap) {
          line(overlap.first, overlap.first_ns) + line(overlap.second, overlap.second_ns);
 }
 
+std::string figures_csv(const ScopeStats& scope) {
+  return fmt::format("{},{},{},{},{},{},{},{}", csv_cell(scope.name), scope.count, scope.total_ns,
+                     scope.self_ns, scope.min_ns, scope.p50_ns, scope.p99_ns, scope.max_ns);
+}
+
+std::string groups_csv(const Summary& summary, bool simulated) {
+  std::string text =
+      "key,role,kind,name,count,total_ns,self_ns,min_ns,p50_ns,p99_ns,max_ns,share,simulated\n";
+  for (const Group& group : summary.groups) {
+    for (const Group::Row& row : group.scopes) {
+      text += fmt::format("{},{},{},{},{},{}\n", csv_cell(group.key), csv_cell(row.role), row.kind,
+                          figures_csv(row), row.share ? fmt::format("{:.6f}", *row.share) : "",
+                          simulated);
+    }
+  }
+  return text;
+}
+
+std::string lines_csv(const Summary& summary, bool simulated) {
+  std::string text = "kernel,role,site,file,line,source,count,total_ns,role_ns,simulated\n";
+  for (const LineStats& line : summary.lines) {
+    text += fmt::format("{},{},{},{},{},{},{},{},{},{}\n", csv_cell(line.kernel),
+                        csv_cell(line.role), line.is_wait ? "wait" : "loop", csv_cell(line.file),
+                        line.line != 0 ? std::to_string(line.line) : "", csv_cell(line.text),
+                        line.count, line.total_ns, line.role_ns, simulated);
+  }
+  return text;
+}
+
+std::string tables(const Summary& summary, bool color, std::size_t rows) {
+  if (summary.by == GroupBy::none) {
+    return device_tables(summary, color, rows) + scope_table(summary, color, rows) +
+           lines_text(summary, color, std::max<std::size_t>(rows / 4, 1)) +
+           mark_tables(summary, color, rows) + launch_tables(summary, color, rows);
+  }
+  if (summary.by != GroupBy::line) return groups_text(summary, summary.by, color, rows);
+  if (!summary.lines.empty()) return lines_text(summary, color, rows);
+  return "\nNothing here belongs to a line; \"accelscope record --inside\" records lines.\n";
+}
+
 }  // namespace
 
+std::string_view group_by_name(GroupBy by) { return kGroupings.at(static_cast<std::size_t>(by)); }
+
+GroupBy parse_group_by(std::string_view word) {
+  for (std::size_t i = 1; i < kGroupings.size(); ++i) {
+    if (lowercase(word) == kGroupings[i]) return static_cast<GroupBy>(i);
+  }
+  fail(ErrorCode::bad_input,
+       "cannot group by \"{}\"; choose kernel, stream, launch, block, warp, role or line", word);
+}
+
 std::string summary_text(const Summary& summary, bool color, std::size_t rows) {
-  return headline(summary, rows) + device_tables(summary, color, rows) +
-         scope_table(summary, color, rows) + mark_tables(summary, color, rows) +
-         launch_tables(summary, color, rows) +
-         (summary.overlap ? overlap_text(*summary.overlap) : "");
+  return headline(summary, rows) + tables(summary, color, rows) +
+         (summary.overlap ? overlap_text(*summary.overlap) : "") + findings_text(summary, color);
 }
 
 std::string summary_csv(const Summary& summary) {
   const bool simulated = is_simulated(summary.info);
+  if (summary.by == GroupBy::line) return lines_csv(summary, simulated);
+  if (summary.by != GroupBy::none) return groups_csv(summary, simulated);
   std::string text = "name,count,total_ns,self_ns,min_ns,p50_ns,p99_ns,max_ns,async,simulated\n";
   std::vector<ScopeStats> rows;
   rows.reserve(summary.kernels.size() + summary.scopes.size());
   for (const KernelStats& kernel : summary.kernels) rows.push_back(as_scope(kernel));
   rows.insert(rows.end(), summary.scopes.begin(), summary.scopes.end());
+  for (const ScopeStats& scope : summary.other_lanes)
+    rows.emplace_back(scope).name += " (other lanes)";
   for (const ScopeStats& scope : rows) {
-    text += fmt::format("{},{},{},{},{},{},{},{},{},{}\n", csv_cell(scope.name), scope.count,
-                        scope.total_ns, scope.self_ns, scope.min_ns, scope.p50_ns, scope.p99_ns,
-                        scope.max_ns, scope.async, simulated);
+    text += fmt::format("{},{},{}\n", figures_csv(scope), scope.async, simulated);
   }
   return text;
 }
@@ -263,7 +306,9 @@ std::vector<std::string> trace_warnings(const Info& info) {
     warnings.emplace_back(
         "the trace is incomplete: it was cut short or is still being written, and was read up to "
         "its last whole block");
-  } else if (!info.complete && info.damage.empty()) {
+  } else if (!info.complete && info.damage.empty() &&
+             (!info.lost_times.empty() || info.warnings.empty())) {
+    // Otherwise its writer marked it as incomplete, and has said why.
     warnings.emplace_back("the trace is incomplete: some of its blocks are missing");
   }
   return warnings;
@@ -278,7 +323,7 @@ std::vector<std::string> trace_warnings(const Summary& summary) {
     warnings.emplace_back(
         "there are too many names for a row each, so the later ones were lumped together");
   }
-  if (summary.stalls != 0) {
+  if (std::ranges::count(summary.findings, "recorder stalls", &Finding::kind) != 0) {
     warnings.push_back(fmt::format(
         "warps waited {} in all for the host; that is taken out of their scopes, but other warps "
         "of a stalled launch may have waited for them",

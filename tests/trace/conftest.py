@@ -38,7 +38,7 @@ class Trace:
 
     def run(self, *events, stall=(0, 0), last=False, **fields):
         """Each event is (kind, name, time) or (kind, name, time, value)."""
-        order = ["stream", "source", "launch", "block", "warp", "sm", "flow", "dropped"]
+        order = ["stream", "source", "launch", "block", "warp", "lane", "sm", "flow", "dropped"]
         words = [fields.pop(key, 0) for key in order] + [*stall, int(last)]
         assert not fields
         for kind, name, time, *rest in events:

@@ -136,11 +136,13 @@ def test_the_other_exports(new_trace, cli, kind):
         assert [e["args"]["grid"] for e in events if e["name"] == NAME] == ["8x1x1", "1x1x1"]
     elif kind == "csv":
         row = next(row for row in csv.DictReader(text.splitlines()) if row["kind"] == "kernel")
-        assert list(row.values())[-3:] == [
+        assert list(row.values())[-4:-1] == [
             "9",
             "grid 8x1x1, registers 32",
             "step (a.py:9) < main (a.py:1)",
         ]
+        rows = csv.DictReader(text.splitlines())
+        assert [row["kernel"] for row in rows if row["name"] == "tile"] == [NAME]
     else:
         assert len(json.loads(text)["record_timer_ts"]) == 14
 

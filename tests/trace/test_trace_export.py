@@ -40,7 +40,7 @@ def test_perfetto_shows_every_kind(everything, perfetto):
     assert result.levels == {"bytes": [(12, 5), (95, 15)], "used": [(5, 4096)]}
     launch, *values = result.instants
     assert (launch.row, launch.flows) == (("host", "thread 41"), [77])
-    assert slices["launch 0 (stalled)"].flows == [77]
+    assert slices["launch 0: matmul (stalled)"].flows == [77]
     assert [value.notes["value"] for value in values] == [math.inf, -2, 0xF00]
 
 
@@ -70,8 +70,9 @@ def test_csv(everything, cli):
         "10",
         "60",
         "",
+        "matmul",
     ]
-    assert rows["signed"][-1] == "-2"
+    assert rows["signed"][-2] == "-2"
     assert set(rows) == {"scope", "async", "stall", "counter", "float", "signed", "address"}
 
 

@@ -156,7 +156,7 @@ def test_names_stay_text_and_simulation_shows(new_trace, summary, cli):
     text = cli("trace", "summary", path).stdout
     assert "\x1b" not in text
     assert "gpu (simulated)" in text
-    assert max(map(len, text.splitlines())) <= 80
+    assert "x" * 200 in text
     (row,) = csv.DictReader(io.StringIO(cli("trace", "summary", path, "--csv").stdout))
     assert (row["name"][0], row["simulated"]) == ("'", "true")
 

@@ -62,11 +62,15 @@ void obey(std::istream& script, Writer& writer) {
       ClockSync sync;
       in >> source >> sync.source_ns >> sync.host_ns >> sync.error_ns;
       writer.add_clock_sync(source, sync);
+    } else if (command == "fault") {
+      writer.add_warning("a kernel faulted");
+      writer.mark_incomplete();
     } else if (command == "run") {
       int stream = 0;
       Run run;
       in >> stream >> run.track.source >> run.track.launch >> run.track.block >> run.track.warp >>
-          run.sm >> run.flow >> run.dropped >> run.stall_at_ns >> run.stall_ns >> run.last;
+          run.track.lane >> run.sm >> run.flow >> run.dropped >> run.stall_at_ns >> run.stall_ns >>
+          run.last;
       read_events(in, writer, events);
       run.events = events;
       streams.try_emplace(stream, writer).first->second.append(run);

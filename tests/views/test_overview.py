@@ -11,6 +11,7 @@ def test_eight_devices_fit_and_a_sick_one_stands_out(page, serve, nvml):
     page.set_viewport_size({"width": 1280, "height": 720})
     page.goto(server.url)
     # The page polls four times a second, so a longer history can only be the server's.
+    page.evaluate("import('#overview').then(({ histories }) => { window.histories = histories; })")
     page.wait_for_function(
         "() => histories.get('nvidia:0').utilization.length > 60", timeout=10_000
     )

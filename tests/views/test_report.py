@@ -10,14 +10,26 @@ SHOWN = HOSTILE.replace("\n", "\\x0a").replace("\x1b", "\\x1b")
 SCOPE, SCOPE_SHOWN = HOSTILE.replace("\n", "\r"), SHOWN.replace("x0a", "x0d")
 
 
+def go_to(page, url):
+    """Opens it, and lends the test's scripts the timelines, which are no globals."""
+    page.goto("about:blank")
+    page.goto(url)
+    page.evaluate(
+        """import("#trace_view").then((view) => {
+            for (const key of ["timeline", "before"])
+                Object.defineProperty(window, key, { get: () => view[key] });
+        })"""
+    )
+
+
 @pytest.fixture
 def report(cli, page, tmp_path):
     def open_report(*args):
         cli("report", *args, "-o", tmp_path / "report.html")
         requests = []
         page.on("request", lambda request: requests.append(request.url))
-        page.goto((tmp_path / "report.html").as_uri())
-        assert len(requests) == 1
+        go_to(page, (tmp_path / "report.html").as_uri())
+        assert len([url for url in requests if not url.startswith("data:")]) == 1
         return page
 
     return open_report
@@ -31,7 +43,7 @@ def visit(page, name):
 
 
 def titles(page):
-    return page.evaluate("timeline.rows.map((row) => row.title)")
+    return page.evaluate("timeline.draw(), timeline.rows.map((row) => row.title)")
 
 
 def point_at(page, title, time, lane=0):
@@ -45,7 +57,7 @@ def point_at(page, title, time, lane=0):
         }""",
         [title, time, lane],
     )
-    page.locator("canvas").hover(position={"x": x, "y": y})
+    page.locator("#canvas").hover(position={"x": x, "y": y})
     return page.inner_text("#readout"), color
 
 
@@ -128,7 +140,10 @@ def test_timeline_from_sm_to_single_events(report, trace):
         page.press("canvas", key)
     assert titles(page)[4:] == ["SM 2", "block 5", "warp 1", "SM 3"]
     text, lit = point_at(page, "warp 1", 100)
-    assert (text, lit) == ("tile · scope · warp 1 · at 0 ns for 1 µs", [0x56, 0xB4, 0xE9])
+    assert (text, lit) == (
+        "tile · scope · warp 1 · at 0 ns for 1 µs",
+        list(bytes.fromhex("5ad8c5")),
+    )
     assert point_at(page, "warp 1", 700, lane=2)[0].startswith("bytes = 64")
 
     page.get_by_role("searchbox").fill("IMG")
@@ -156,9 +171,9 @@ def test_a_large_trace_is_summarised_and_served_in_full(report, serve, trace):
     page = report(path)
     assert "1 of 2 rows are summaries" in page.inner_text("#detail")
     assert point_at(page, "SM 1", 20_000_000)[0].startswith("step · summary")
-    assert page.evaluate("data.trace.timeline.rows[1].levels.length") > 2
+    assert page.evaluate("timeline.whole.rows[1].levels.length") > 2
 
-    page.goto(serve(path).url)
+    go_to(page, serve(path).url)
     page.get_by_label("Rows").select_option("warp")
     page.evaluate("timeline.view(20e6, 20e6 + 1000)")
     until(lambda: page.inner_text("#detail"), lambda text: "Every event" in text)

@@ -9,6 +9,8 @@ def test_a_kernel_shows_its_shape_its_stack_and_its_call(report, trace):  # noqa
     trace.run(("span", kernel, 400, 600), source=1, stream=1, block=7, launch=5, flow=9)
     page = report(trace.close())
     assert "grid 8x1x1" in point_at(page, "track 7", 700)[0]
+    page.mouse.down(), page.mouse.up()
+    assert "grid\n8x1x1" in page.get_by_role("group", name="Details").inner_text()
     frames = page.get_by_role("list", name="Stack").get_by_role("listitem").all_text_contents()
     assert frames == [SCOPE_SHOWN.replace(";", "").replace("=", "").strip(), "main (a.py:1)"]
     assert page.evaluate("timeline.draw(), timeline.arrows.map(({ time }) => time)") == [400]

@@ -1,5 +1,8 @@
 #include "trace/analysis/launches.hpp"
 
+#include <fmt/core.h>
+
+#include <numeric>
 #include <tuple>
 
 #include "trace/analysis/event_text.hpp"
@@ -8,78 +11,98 @@
 namespace accelscope::trace {
 namespace {
 
-constexpr std::size_t kRecentLaunches = 4096;
-constexpr std::uint32_t kMaxSms = 2048;
-constexpr std::int64_t kNever = INT64_MIN;
 // How far the driver's clock and the recorder's may be apart, once both are on the host's.
 constexpr std::int64_t kClockSlackNs = 50'000;
 constexpr unsigned kReplayBits = 24;
 constexpr std::size_t kMostCandidates = 256;
+// While the trace is surveyed, the pieces of launches further apart than this are joined later.
+constexpr std::size_t kMostLookedUp = 1 << 14;
+
+std::pair<std::uint32_t, std::uint64_t> key_of(const Launch& launch) {
+  return {launch.source, launch.id};
+}
+
+void absorb(Launch& launch, const Launch& piece) {
+  launch.extent.add(piece.extent.start_ns, piece.extent.end_ns);
+  launch.events += piece.events;
+  if (piece.flow != 0) launch.flow = piece.flow;
+}
 
 }  // namespace
 
-[[gnu::noinline]] void Launches::turn_to(const Place& place) {
-  std::size_t& number = numbers_[place];
+Launches::Launches(Reader& reader) : info_(reader.info()) {
+  if (!reader.read_launch_index([this](const LaunchPiece& piece) { add(piece); })) {
+    launches_.clear();
+    unordered_.clear();
+    reader.rewind_to({SourceKind::kernel});
+    while (const Batch* batch = reader.next()) {
+      for (const Run& run : batch->runs) {
+        if (info_.sources[run.track.source].kind != SourceKind::kernel) break;
+        Extent time;
+        time.add(run);
+        add({run.track.source, run.track.launch, run.flow, run.events.size(),
+             TimeRange{time.start_ns, time.end_ns}});
+      }
+    }
+  }
+  put_in_order();
+  find_kernels(reader);
+  reader.rewind();
+}
+
+void Launches::add(const LaunchPiece& piece) {
+  if (unordered_.size() == kMostLookedUp) unordered_.clear();
+  const bool same = current_ < launches_.size() &&
+                    key_of(launches_[current_]) == std::pair(piece.source, piece.launch);
+  absorb(same ? launches_[current_] : turn_to(piece.source, piece.launch),
+         {.flow = piece.flow,
+          .events = piece.events,
+          .extent = piece.events != 0 ? Extent{piece.time.from_ns, piece.time.to_ns} : Extent()});
+}
+
+Launch& Launches::turn_to(std::uint32_t source, std::uint64_t id) {
+  const auto found = std::ranges::lower_bound(by_id_, std::pair(source, id), {},
+                                              [&](auto one) { return key_of(launches_[one]); });
+  if (found != by_id_.end() && key_of(launches_[*found]) == std::pair(source, id)) {
+    return launches_[current_ = *found];
+  }
+  std::uint32_t& number = unordered_[{id, 0, source}];
   if (number == 0) {
-    if (recent_.size() < kRecentLaunches) recent_.emplace_back();
-    SmTimes& times = recent_[launches_.size() % kRecentLaunches];
-    settle(times);
-    times.launch = launches_.size();
-    launches_.push_back({.place = place});
+    launches_.push_back({.id = id, .source = source});
     number = launches_.size();
   }
-  current_ = number - 1;
+  return launches_[current_ = number - 1];
 }
 
-void Launches::add(const Run& run) {
-  if (launches_.empty() || launches_[current_].place != launch_of(run.track)) {
-    if (info_.sources[run.track.source].kind != SourceKind::kernel) return;
-    turn_to(launch_of(run.track));
+void Launches::put_in_order() {
+  unordered_ = {};
+  std::ranges::sort(launches_, {}, key_of);
+  std::size_t kept = 0;
+  for (const Launch& piece : launches_) {
+    if (kept != 0 && key_of(launches_[kept - 1]) == key_of(piece)) {
+      absorb(launches_[kept - 1], piece);
+    } else {
+      launches_[kept++] = piece;
+    }
   }
-  Launch& launch = launches_[current_];
-  launch.extent.add(run);
-  if (run.flow != 0) launch.flow = run.flow;
-  launch.stats.events += run.events.size();
-  launch.stats.dropped += run.dropped;
-  launch.stats.stall_ns += run.stall_ns;
-  SmTimes& times = recent_[current_ % kRecentLaunches];
-  if (times.launch == current_ && run.sm < kMaxSms && !run.events.empty()) {
-    if (run.sm >= times.last_ns.size()) times.last_ns.resize(run.sm + 1, kNever);
-    times.last_ns[run.sm] = std::max(times.last_ns[run.sm], run.events.back().time_ns);
-  }
-}
-
-void Launches::settle(SmTimes& times) {
-  if (times.last_ns.empty()) return;
-  Launch& launch = launches_[times.launch];
-  double idle = 0;
-  for (const std::int64_t last : times.last_ns) {
-    if (last == kNever) continue;
-    idle += static_cast<double>(launch.extent.end_ns - last);
-    ++launch.stats.sms;
-  }
-  launch.stats.tail_idle_ns = static_cast<std::int64_t>(idle / launch.stats.sms);
-  times.last_ns.clear();
-}
-
-void Launches::finish() {
-  for (SmTimes& times : recent_) settle(times);
-  std::sort(launches_.begin(), launches_.end(), [](const Launch& a, const Launch& b) {
-    return std::tie(a.extent.start_ns, a.place) < std::tie(b.extent.start_ns, b.place);
+  launches_.resize(kept);
+  std::ranges::sort(launches_, {}, [](const Launch& launch) {
+    return std::tuple(launch.extent.start_ns, launch.id, launch.source);
   });
-  for (std::size_t number = 0; number < launches_.size(); ++number) {
-    Launch& launch = launches_[number];
-    launch.stats.number = number;
-    launch.stats.source = launch.place.source;
-    launch.stats.start_ns = launch.extent.empty() ? 0 : launch.extent.start_ns - info_.start_ns;
-    launch.stats.duration_ns = launch.extent.length();
-    numbers_[launch.place] = number + 1;
-  }
+  by_id_.resize(kept);
+  std::iota(by_id_.begin(), by_id_.end(), 0);
+  std::ranges::sort(by_id_, {}, [&](std::uint32_t one) { return key_of(launches_[one]); });
+}
+
+std::uint32_t Launches::add_name(const Reader& reader, std::uint32_t name) {
+  const auto [entry, added] = name_indices_.try_emplace(reader.plain_name(name), names_.size());
+  if (added) names_.push_back(std::make_shared<const std::string>(reader.name(name)));
+  return entry->second;
 }
 
 // The grid id tells which span is a launch's. Without one, it is the span around the launch.
 void Launches::match(const Reader& reader, const Run& run, const Event& span,
-                     std::vector<int>& scores) {
+                     std::vector<std::uint8_t>& scores) {
   const Extent time{span.time_ns, end_of(span)};
   auto launch = std::partition_point(launches_.begin(), launches_.end(), [&](const Launch& one) {
     return one.extent.start_ns < time.start_ns - kClockSlackNs;
@@ -89,56 +112,51 @@ void Launches::match(const Reader& reader, const Run& run, const Event& span,
        ++launch, ++tried) {
     const std::int64_t middle = launch->extent.start_ns + launch->extent.length() / 2;
     const bool around = middle >= time.start_ns && middle <= time.end_ns;
-    const bool same_grid =
-        run.track.launch != 0 && launch->place.launch >> kReplayBits == run.track.launch;
+    const bool same_grid = run.track.launch != 0 && launch->id >> kReplayBits == run.track.launch;
+    if (!same_grid && !around) continue;
     const bool same_device =
-        info_.sources[launch->place.source].name == info_.sources[run.track.source].name;
-    if (!same_grid && !(around && (same_device || run.track.launch == 0))) continue;
+        info_.sources[launch->source].name == info_.sources[run.track.source].name;
+    if (!same_grid && !same_device && run.track.launch != 0) continue;
     const int score = (same_grid ? 4 : 0) + (same_device ? 2 : 0) + (around ? 1 : 0);
-    int& best = scores[launch - launches_.begin()];
+    std::uint8_t& best = scores[launch - launches_.begin()];
     if (score <= best || attribute_text(reader.details(span.name), attribute::kKind) != "kernel")
       continue;
     best = score;
     launch->kernel = time;
-    launch->stats.name = reader.name(span.name);
+    launch->name = add_name(reader, span.name);
   }
 }
 
 void Launches::find_kernels(Reader& reader) {
   if (launches_.empty()) return;
-  FlatMap<std::uint64_t, Launch*> by_flow;
-  for (Launch& launch : launches_) {
-    if (launch.flow != 0) by_flow[launch.flow] = &launch;
+  std::vector<std::uint32_t> by_flow;
+  for (const Launch& launch : launches_) {
+    if (launch.flow != 0) by_flow.push_back(number(launch));
   }
-  std::vector<int> scores(launches_.size());
+  const auto flow_of = [&](std::uint32_t one) { return launches_[one].flow; };
+  std::ranges::sort(by_flow, {}, flow_of);
+  std::vector<std::uint8_t> scores(launches_.size());
   reader.rewind_to({SourceKind::host, SourceKind::device});
   while (const Batch* batch = reader.next()) {
     for (const Run& run : batch->runs) {
       const bool on_device = info_.sources[run.track.source].kind == SourceKind::device;
       for (const Event& event : run.events) {
         if (on_device && event.kind == EventKind::span) match(reader, run, event, scores);
-        Launch** marked = event.kind == EventKind::launch ? by_flow.find(event.value) : nullptr;
-        if (marked && (*marked)->kernel.empty()) (*marked)->stats.name = reader.name(event.name);
+        if (event.kind != EventKind::launch) continue;
+        // A graph's replays all have the flow of its capture.
+        for (const std::uint32_t one :
+             std::ranges::equal_range(by_flow, event.value, {}, flow_of)) {
+          if (launches_[one].name != 0 && launches_[one].kernel.empty()) break;
+          if (launches_[one].name == 0) launches_[one].name = add_name(reader, event.name);
+        }
       }
     }
   }
-  reader.rewind();
 }
 
-const Launch* Launches::of(const Track& track) {
-  const std::size_t* number = numbers_.find(launch_of(track));
-  return number ? &launches_[*number - 1] : nullptr;
-}
-
-Launches survey_launches(Reader& reader) {
-  Launches launches(reader.info());
-  reader.rewind();
-  while (const Batch* batch = reader.next()) {
-    for (const Run& run : batch->runs) launches.add(run);
-  }
-  launches.finish();
-  reader.rewind();
-  return launches;
+std::string Launches::title(const Launch& launch) const {
+  return fmt::format("launch {}{}{}", number(launch), launch.name != 0 ? ": " : "",
+                     name(launch.name));
 }
 
 }  // namespace accelscope::trace

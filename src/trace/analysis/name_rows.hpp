@@ -20,6 +20,7 @@ class NameRows {
     return index < table.size() && table[index] != kNone ? table[index] : look_up(name);
   }
   [[nodiscard]] const std::string& text(std::size_t row) const { return texts_[row]; }
+  [[nodiscard]] static bool is_shared(std::size_t row) { return row < 2; }
   [[nodiscard]] std::size_t size() const { return texts_.size(); }
 
  private:

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "trace/analysis/event_text.hpp"
+#include "trace/analysis/kernel_names.hpp"
 #include "trace/analysis/pairer.hpp"
 #include "trace/analysis/selection.hpp"
 #include "trace/source_facts.hpp"
@@ -14,7 +15,8 @@
 namespace accelscope::trace {
 namespace {
 
-std::string place_text(const Reader& reader, const Track& track, const std::size_t* launch) {
+std::string place_text(const Reader& reader, const Track& track, Launches& launches) {
+  const Launch* launch = launches.of(track);
   const Info& info = reader.info();
   const Source& source = info.sources[track.source];
   const auto kernels = std::count_if(info.sources.begin(), info.sources.end(),
@@ -25,31 +27,14 @@ std::string place_text(const Reader& reader, const Track& track, const std::size
   } else if (source.simulated) {
     text = "(simulated) ";
   }
-  if (launch) text += fmt::format("launch {} ", *launch);
+  if (launch) text += fmt::format("launch {} ", launches.number(*launch));
+  if (launch && launch->name != 0) text += '(' + bare_name(launches.name(launch->name)) + ") ";
   return printable(text + track_title(reader, track));
 }
 
 std::string time_text(const Reader& reader, std::int64_t time_ns) {
   return fmt::format("{:14.3f} us", static_cast<double>(time_ns - reader.info().start_ns) / 1e3);
 }
-
-/// Numbers launches in order of start as far as the file goes, and later ones as they arrive.
-class LiveLaunches {
- public:
-  explicit LiveLaunches(const Launches& known) {
-    for (const Launch& launch : known.all()) numbers_[launch.place] = launch.stats.number;
-  }
-
-  const std::size_t* of(const Info& info, const Track& track) {
-    if (info.sources[track.source].kind != SourceKind::kernel) return nullptr;
-    if (const std::size_t* number = numbers_.find(launch_of(track))) return number;
-    const std::size_t next = numbers_.size();
-    return &(numbers_[launch_of(track)] = next);
-  }
-
- private:
-  FlatMap<Place, std::size_t> numbers_;
-};
 
 struct Whereabouts final : ScopeVisitor {
   struct Last {
@@ -91,19 +76,18 @@ struct Whereabouts final : ScopeVisitor {
 
 void tail_values(Reader& reader, const Filter& filter, const LineSink& print,
                  const std::function<bool()>& wait) {
-  LiveLaunches launches(survey_launches(reader));
+  Launches launches(reader);
   Filter any_launch = filter;  // The launch that is asked for may not have started yet.
   any_launch.launch.reset();
-  Selection selection(reader, any_launch, nullptr);
+  Selection selection(reader, any_launch, launches);
   FlatMap<std::uint64_t, std::string> names;
   const auto print_run = [&](const Run& run) {
-    const std::size_t* launch = launches.of(reader.info(), run.track);
-    if (!selection.has(run.track) || (filter.launch && (!launch || *launch != *filter.launch))) {
-      return;
-    }
+    const Launch* launch = launches.of(run.track);
+    if (filter.launch && (!launch || launches.number(*launch) != *filter.launch)) return;
+    if (!selection.has(run.track)) return;
     std::string place;
     const auto where = [&]() -> const std::string& {
-      return place.empty() ? place = place_text(reader, run.track, launch) : place;
+      return place.empty() ? place = place_text(reader, run.track, launches) : place;
     };
     if (run.dropped != 0) {
       print(fmt::format("{:17}  {}: {} events dropped\n", "", where(), run.dropped));
@@ -126,8 +110,8 @@ void tail_values(Reader& reader, const Filter& filter, const LineSink& print,
 }
 
 void print_whereabouts(Reader& reader, const Filter& filter, const LineSink& print) {
-  Launches launches = survey_launches(reader);
-  Selection selection(reader, filter, &launches);
+  Launches launches(reader);
+  Selection selection(reader, filter, launches);
   Whereabouts found(reader.info(), selection);
   Pairer pairer(reader.info(), found);
   while (const Batch* batch = reader.next()) pairer.add(*batch);
@@ -138,7 +122,7 @@ void print_whereabouts(Reader& reader, const Filter& filter, const LineSink& pri
   std::map<Order, std::string> lines;
   found.tracks.for_each([&](const Track& track, const Whereabouts::Last& last) {
     const Launch* launch = launches.of(track);
-    const std::size_t number = launch ? launch->stats.number : SIZE_MAX;
+    const std::size_t number = launch ? launches.number(*launch) : SIZE_MAX;
     std::string what =
         fmt::format("{} {}", kind_name(last.event.kind), reader.name(last.event.name));
     if (has_value(last.event.kind) && last.event.kind != EventKind::span)
@@ -146,7 +130,7 @@ void print_whereabouts(Reader& reader, const Filter& filter, const LineSink& pri
     if (!last.open.empty()) what += "; inside " + last.open;
     lines[{number, track.source, track.block, track.warp, track.lane}] = fmt::format(
         "{}  {}{}: {}\n", time_text(reader, last.event.time_ns),
-        place_text(reader, track, launch ? &number : nullptr),
+        place_text(reader, track, launches),
         launch && knows_sms(reader.info().sources[track.source]) ? fmt::format(" on SM {}", last.sm)
                                                                  : "",
         printable(what));

@@ -16,7 +16,8 @@ class CsvWriter final : public ScopeVisitor {
   CsvWriter(const Reader& reader, Selection& selection, Launches& launches, OutputBuffer& output)
       : reader_(reader), selection_(selection), launches_(launches), output_(output) {
     output_.text() += "source,launch,block,warp,lane,sm,kind,name,start_ns,duration_ns,value";
-    output_.text() += detailed_ ? ",flow,attributes,stack\n" : "\n";
+    output_.text() += detailed_ ? ",flow,attributes,stack" : "";
+    output_.text() += named_ ? ",kernel\n" : "\n";
   }
 
   bool on_run(const Run& run) override {
@@ -84,15 +85,17 @@ class CsvWriter final : public ScopeVisitor {
       const Launch* launch = launches_.of(track);
       const Source& source = reader_.info().sources[track.source];
       place_ = csv_cell(source_title(source));
-      place_ += launch
-                    ? fmt::format(",{},{},{},{},{}", launch->stats.number, track.block, track.warp,
-                                  track.lane, knows_sms(source) ? std::to_string(sm) : "")
-                    : fmt::format(",,{},,,", track.block);
+      place_ +=
+          launch ? fmt::format(",{},{},{},{},{}", launches_.number(*launch), track.block,
+                               track.warp, track.lane, knows_sms(source) ? std::to_string(sm) : "")
+                 : fmt::format(",,{},,,", track.block);
+      if (named_) kernel_ = ',' + csv_cell(launches_.name(launch ? launch->name : 0));
       track_ = track;
       sm_ = sm;
     }
-    fmt::format_to(std::back_inserter(output_.text()), FMT_COMPILE("{},{},{},{},{},{}{}\n"), place_,
-                   kind, csv_cell(name), start, duration, value, detailed_ ? details : "");
+    fmt::format_to(std::back_inserter(output_.text()), FMT_COMPILE("{},{},{},{},{},{}{}{}\n"),
+                   place_, kind, csv_cell(name), start, duration, value, detailed_ ? details : "",
+                   kernel_);
   }
 
   const Reader& reader_;
@@ -100,7 +103,9 @@ class CsvWriter final : public ScopeVisitor {
   Launches& launches_;
   OutputBuffer& output_;
   bool detailed_ = reader_.has_details();
+  bool named_ = launches_.names().size() > 1;
   std::string place_;
+  std::string kernel_;
   Track track_;
   std::uint32_t sm_ = 0;
 };
@@ -108,8 +113,8 @@ class CsvWriter final : public ScopeVisitor {
 }  // namespace
 
 void write_csv(Reader& reader, const ExportOptions& options, OutputBuffer& output) {
-  Launches launches = survey_launches(reader);
-  Selection selection(reader, options.filter, &launches);
+  Launches launches(reader);
+  Selection selection(reader, options.filter, launches);
   CsvWriter writer(reader, selection, launches, output);
   visit_scopes(reader, writer, options.progress);
   selection.check_all_found();

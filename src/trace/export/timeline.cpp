@@ -67,6 +67,12 @@ class Painter final : public ScopeVisitor {
   }
 
   bool on_run(const Run& run) override {
+    if (const Launch* launch =
+            run.dropped != 0 || run.stall_ns != 0 ? launches_.of(run.track) : nullptr) {
+      Setbacks& setbacks = setbacks_[launches_.number(*launch)];
+      setbacks.dropped += run.dropped;
+      setbacks.stall_ns += run.stall_ns;
+    }
     if (is_of_ledger(reader_.info(), run) || !selection_.has(run.track)) return false;
     if (selection_.has_stall(run)) {
       const Extent time{run.stall_at_ns, run.stall_at_ns + run.stall_ns};
@@ -93,7 +99,7 @@ class Painter final : public ScopeVisitor {
     std::size_t count = 0;
     if (scope.depth == 0) {
       if (const Launch* launch = launches_.of(*scope.track)) {
-        notes[count++] = {"launch", launch->stats.number};
+        notes[count++] = {"launch", launches_.number(*launch)};
         notes[count++] = {"block", scope.track->block};
       }
     }
@@ -170,6 +176,10 @@ class Painter final : public ScopeVisitor {
 
  private:
   enum Label : std::uint32_t { kStall = 1, kDropped, kPassing, kFirstName };
+  struct Setbacks {
+    std::uint64_t dropped = 0;
+    std::uint64_t stall_ns = 0;
+  };
   static constexpr std::size_t kMaxKeptLabels = 1 << 16;
 
   [[nodiscard]] std::int64_t at(std::int64_t time_ns) const {
@@ -233,16 +243,15 @@ class Painter final : public ScopeVisitor {
   void draw_launches() {
     for (const Launch& launch : launches_.all()) {
       if (launch.extent.empty() || !selection_.has(launch)) continue;
-      const LaunchStats& stats = launch.stats;
+      const Setbacks* known = setbacks_.find(launches_.number(launch));
+      const Setbacks stats = known != nullptr ? *known : Setbacks();
       const std::array<Note, 3> notes{
-          {{"events", stats.events}, {"dropped", stats.dropped}, {"stall_ns", stats.stall_ns}}};
+          {{"events", launch.events}, {"dropped", stats.dropped}, {"stall_ns", stats.stall_ns}}};
       // Its kernel's own span, where that is known, with the scopes inside it.
       Extent time = launch.extent;
       time.add(launch.kernel.start_ns, launch.kernel.end_ns);
-      const std::string title =
-          fmt::format("launch {}{}{}", stats.number, launch.kernel.empty() ? "" : ": " + stats.name,
-                      stats.stall_ns != 0 ? " (stalled)" : "");
-      canvas_.draw_slice({layout_.source_span_row(stats.source, "launches", time),
+      const std::string title = launches_.title(launch) + (stats.stall_ns != 0 ? " (stalled)" : "");
+      canvas_.draw_slice({layout_.source_span_row(launch.source, "launches", time),
                           passing_label(title), at(time.start_ns), at(time.end_ns), notes,
                           launch.flow});
     }
@@ -258,6 +267,7 @@ class Painter final : public ScopeVisitor {
   std::uint32_t row_ = 0;
   FlatMap<std::uint64_t, std::uint32_t> labels_;
   std::map<std::uint32_t, std::int64_t> busy_until_;  // By row.
+  FlatMap<std::uint64_t, Setbacks> setbacks_;         // By launch.
   std::vector<Note> notes_;
   std::string stack_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, RunningSum> counters_;
@@ -289,26 +299,22 @@ void draw_ledgers(Reader& reader, const TimeRange& time, Layout& layout, Canvas&
 }  // namespace
 
 void draw_timeline(Reader& reader, const ExportOptions& options, Canvas& canvas) {
-  const Launches surveyed =
-      options.filter.launch ? survey_launches(reader) : Launches(reader.info());
-  Selection selection(reader, options.filter, &surveyed);
-  Launches launches(reader.info());
+  Launches launches(reader);
+  Selection selection(reader, options.filter, launches);
   Layout layout(reader, canvas);
   while (const Batch* batch = reader.next()) {
     for (const Run& run : batch->runs) {
-      launches.add(run);
       if (selection.has(run.track)) layout.survey(run);
     }
   }
-  launches.finish();
-  launches.find_kernels(reader);
   layout.arrange();
   reader.rewind();
 
   Painter painter(reader, selection, launches, layout, canvas);
   visit_scopes(reader, painter, options.progress);
   selection.check_all_found();
-  if (!options.filter.launch && !options.filter.block && options.filter.names.empty()) {
+  if (const Filter& filter = options.filter;
+      !filter.launch && !filter.block && !filter.warp && !filter.kernel && filter.names.empty()) {
     draw_ledgers(reader, selection.time(), layout, canvas);
   }
   painter.finish();

@@ -77,8 +77,8 @@ class Ids {
 }  // namespace
 
 void write_xrt_json(Reader& reader, const ExportOptions& options, OutputBuffer& output) {
-  const Launches launches = survey_launches(reader);
-  Selection selection(reader, options.filter, &launches);
+  Launches launches(reader);
+  Selection selection(reader, options.filter, launches);
   std::vector<Record> records;
   // The format cannot show a loss, so a track goes on under a new number after one.
   FlatMap<Track, std::pair<std::uint32_t, std::uint32_t>> tracks;

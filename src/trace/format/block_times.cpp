@@ -65,7 +65,7 @@ std::vector<BlockStats> SlowestBlocks::finish(Launches& launches, std::int64_t t
   std::vector<BlockStats> result;
   for (const auto& [place, extent, sm] : slowest_) {
     if (const Launch* launch = launches.of({.launch = place.launch, .source = place.source})) {
-      result.push_back({launch->stats.number, place.block, sm, extent.start_ns - trace_start_ns,
+      result.push_back({launches.number(*launch), place.block, sm, extent.start_ns - trace_start_ns,
                         extent.length()});
     }
   }

@@ -13,7 +13,7 @@ namespace accelscope::trace {
 class SlowestBlocks {
  public:
   void add(const Track& track, std::uint32_t sm, std::int64_t start, std::int64_t end);
-  /// The longest first. Call it once, after `launches` is finished.
+  /// The longest first. Call it once.
   [[nodiscard]] std::vector<BlockStats> finish(Launches& launches, std::int64_t trace_start_ns);
 
  private:

@@ -47,7 +47,7 @@ constexpr std::int64_t end_of(const Event& event) {
   return bounded_time(bounded_time(event.time_ns) + std::min<std::uint64_t>(event.value, kMaxTime));
 }
 
-enum class BlockType : std::uint16_t { records = 1, events = 2, end = 3 };
+enum class BlockType : std::uint16_t { records = 1, events = 2, end = 3, launch_index = 4 };
 constexpr std::uint16_t kHasSync = 1;
 constexpr std::uint16_t kHasTimes = 2;
 

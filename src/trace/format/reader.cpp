@@ -1,5 +1,6 @@
 #include <map>
 #include <set>
+#include <tuple>
 #include <unordered_map>
 
 #include "accelscope/trace.hpp"
@@ -8,6 +9,7 @@
 #include "trace/format/block_decoder.hpp"
 #include "trace/format/block_file.hpp"
 #include "trace/format/detail_table.hpp"
+#include "trace/format/launch_index.hpp"
 
 namespace accelscope::trace {
 namespace {
@@ -17,6 +19,29 @@ constexpr std::size_t kMaxTableBytes = 128 << 20;  // Names, labels, sources and
 constexpr std::size_t kEntryBytes = 96;            // What one entry costs beside its text.
 constexpr std::size_t kSpareSources = 16;
 constexpr std::size_t kMaxStackDepth = 1024;
+constexpr std::size_t kMaxRemembered = 1 << 17;  // Blocks that can be skipped with no read.
+
+/// What it takes to tell whether a block of events is wanted.
+struct BlockOutline {
+  std::uint64_t offset = 0;
+  std::int64_t first_ns = 0;
+  std::int64_t last_ns = 0;
+  std::uint32_t stream = 0;
+  std::uint32_t sequence = 0;
+  std::uint32_t source = 0;
+  bool has_times = false;
+};
+
+BlockOutline outline_of(const BlockFile::Block& block) {
+  const BlockHeader& header = block.header;
+  return {block.offset,
+          header.first_ns,
+          header.last_ns,
+          header.stream,
+          header.sequence,
+          header.source,
+          (header.flags & kHasTimes) != 0};
+}
 
 }  // namespace
 
@@ -26,6 +51,7 @@ struct Reader::State {
     std::int64_t first_ns = INT64_MAX;
     std::int64_t last_ns = INT64_MIN;
     std::uint64_t dropped = 0;
+    std::uint64_t events = 0;
     bool described = false;
   };
 
@@ -133,6 +159,7 @@ struct Reader::State {
       source.last_ns = std::max(source.last_ns, header.last_ns);
     }
     info.events += header.events;
+    source.events += header.events;
     std::uint32_t& expected = scanned_sequences[header.stream];
     if (header.sequence != expected && !marked_incomplete) missing_blocks = true;
     expected = header.sequence + 1;
@@ -150,6 +177,11 @@ struct Reader::State {
       try {
         if (block->header.type == BlockType::events) {
           note_events(block->header);
+          if (event_blocks.size() < kMaxRemembered) event_blocks.push_back(outline_of(*block));
+        } else if (block->header.type == BlockType::launch_index) {
+          charge(0);
+          std::ignore = file.payload(*block);  // To report its damage to every reader.
+          index_blocks.push_back(*block);
         } else if (block->header.type == BlockType::records ||
                    block->header.type == BlockType::end) {
           info.closed = block->header.type == BlockType::end;
@@ -196,10 +228,34 @@ struct Reader::State {
     info.complete = info.closed && info.damage.empty() && !marked_incomplete && !missing_blocks;
   }
 
-  TimeRange host_times(const BlockHeader& header) const {
-    if ((header.flags & kHasTimes) == 0) return {};
-    const ClockMap& clock = sources[header.source].clock;
-    return {clock.to_host(header.first_ns), clock.to_host(header.last_ns)};
+  TimeRange host_times(const BlockOutline& block) const {
+    if (!block.has_times) return {};
+    const ClockMap& clock = sources[block.source].clock;
+    return {clock.to_host(block.first_ns), clock.to_host(block.last_ns)};
+  }
+
+  bool skips(const BlockOutline& block) {
+    const SourceKind kind = info.sources[block.source].kind;
+    const bool described = sources[block.source].described;
+    if (!kinds.empty() && described && std::count(kinds.begin(), kinds.end(), kind) == 0) {
+      return true;
+    }
+    if (only_kernels_keep_to_window && (kind != SourceKind::kernel || !described)) return false;
+    const TimeRange times = host_times(block);
+    if (window.touches(times.from_ns, times.to_ns)) return false;
+    if (only_kernels_keep_to_window) {
+      std::uint32_t& expected = read_sequences[block.stream];
+      if (block.sequence == expected) ++expected;
+    }
+    return true;
+  }
+
+  // Moves the cursor over the remembered blocks that are not wanted.
+  void skip_ahead() {
+    auto block = std::ranges::lower_bound(event_blocks, cursor, {}, &BlockOutline::offset);
+    if (block == event_blocks.end()) return;
+    while (block + 1 != event_blocks.end() && skips(*block)) ++block;
+    cursor = block->offset;
   }
 
   void decode(const BlockFile::Block& block) {
@@ -230,9 +286,13 @@ struct Reader::State {
   std::uint64_t scanned = kFileHeaderSize;
   std::unordered_map<std::uint32_t, std::uint32_t> scanned_sequences;
 
+  std::vector<BlockOutline> event_blocks;
+  std::vector<BlockFile::Block> index_blocks;
+
   std::uint64_t cursor = kFileHeaderSize;
   std::unordered_map<std::uint32_t, std::uint32_t> read_sequences;
   TimeRange window;
+  bool only_kernels_keep_to_window = false;
   std::vector<SourceKind> kinds;  // Empty for all.
   BlockDecoder decoder;
   Batch batch;
@@ -252,24 +312,19 @@ const Info& Reader::info() const { return state_->info; }
 const Batch* Reader::next() {
   State& state = *state_;
   while (state.cursor < state.scanned) {
+    state.skip_ahead();
     const auto block = state.file.find(state.cursor);
     if (!block) fail(ErrorCode::io, "{}: was overwritten while it was read", state.file.name());
     state.cursor = block->end();
     const BlockHeader& header = block->header;
     if (header.type != BlockType::events || header.source >= state.sources.size()) continue;
-    const SourceKind kind = state.info.sources[header.source].kind;
-    if (!state.kinds.empty() && state.sources[header.source].described &&
-        std::count(state.kinds.begin(), state.kinds.end(), kind) == 0) {
-      continue;
-    }
-    const TimeRange times = state.host_times(header);
-    if (!state.window.touches(times.from_ns, times.to_ns)) continue;
+    if (state.skips(outline_of(*block))) continue;
     try {
       state.decode(*block);
       return &state.batch;
     } catch (const Malformed& malformed) {
       state.report(block->offset, block->end() - block->offset, malformed.cause);
-      state.lose(times);
+      state.lose(state.host_times(outline_of(*block)));
     }
   }
   return nullptr;
@@ -279,12 +334,45 @@ void Reader::rewind(TimeRange window) {
   state_->cursor = kFileHeaderSize;
   state_->read_sequences.clear();
   state_->window = window;
+  state_->only_kernels_keep_to_window = false;
   state_->kinds.clear();
 }
 
 void Reader::rewind_to(std::initializer_list<SourceKind> kinds) {
   rewind();
   state_->kinds = kinds;
+}
+
+void Reader::rewind_kernels(TimeRange window) {
+  rewind(window);
+  state_->only_kernels_keep_to_window = true;
+}
+
+bool Reader::read_launch_index(const std::function<void(const LaunchPiece&)>& visit) {
+  State& state = *state_;
+  if (!state.info.closed || state.index_blocks.empty()) return false;
+  std::vector<std::uint64_t> events(state.sources.size());
+  for (const BlockFile::Block& block : state.index_blocks) {
+    try {
+      for (LaunchIndexDecoder pieces(state.file.payload(block)); !pieces.done();) {
+        LaunchPiece piece = pieces.next();
+        require(piece.source < events.size());
+        if (state.info.sources[piece.source].kind != SourceKind::kernel) return false;
+        const ClockMap& clock = state.sources[piece.source].clock;
+        piece.time = {clock.to_host(piece.time.from_ns), clock.to_host(piece.time.to_ns)};
+        events[piece.source] += piece.events;
+        visit(piece);
+      }
+    } catch (const Malformed& malformed) {
+      state.report(block.offset, block.end() - block.offset, malformed.cause);
+      return false;
+    }
+  }
+  for (std::size_t source = 0; source < events.size(); ++source) {
+    const bool of_kernels = state.info.sources[source].kind == SourceKind::kernel;
+    if (of_kernels && events[source] != state.sources[source].events) return false;
+  }
+  return true;
 }
 
 bool Reader::refresh() {

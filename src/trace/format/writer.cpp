@@ -18,6 +18,7 @@
 #include "core/text.hpp"
 #include "trace/format/block_encoder.hpp"
 #include "trace/format/detail_table.hpp"
+#include "trace/format/launch_index.hpp"
 
 namespace accelscope::trace {
 namespace {
@@ -26,6 +27,7 @@ constexpr std::size_t kMaxWarnings = 1000;
 constexpr std::size_t kMaxNameTableBytes = 64 << 20;
 constexpr std::size_t kBlocksThatCanBeTakenBack = 64;
 constexpr std::size_t kDetailBlockBytes = 1 << 20;
+constexpr std::size_t kIndexBlockBytes = 256 << 10;
 // A stream that fills blocks this fast, some 10 M events a second, may be holding a kernel up.
 constexpr std::int64_t kHurriedBlockNs = 3'200'000;
 
@@ -168,6 +170,14 @@ struct Writer::State {
     if (details.pending_bytes() >= at_least) write_repeated(details.take_pending(), true);
   }
 
+  void write_index(std::span<const LaunchPiece> pieces, std::size_t at_least) {
+    const std::lock_guard lock(record_mutex);
+    for (const LaunchPiece& piece : pieces) index.add(piece);
+    if (index.view().size() < at_least) return;
+    write_records(BlockType::launch_index, index.view());
+    index.clear();
+  }
+
   std::uint32_t intern(std::string_view name) {
     name = name.substr(0, kMaxNameBytes);
     const std::lock_guard lock(table_mutex);
@@ -221,6 +231,7 @@ struct Writer::State {
   std::mutex record_mutex;
   BlockPacker record_packer;
   ByteWriter repeated;
+  LaunchIndexEncoder index;
 
   std::mutex table_mutex;  // Never held across a write.
   std::deque<SourceState> sources;
@@ -343,6 +354,7 @@ void Writer::mark_incomplete(std::span<const TimeRange> lost_times) {
 }
 
 void Writer::finish() {
+  state_->write_index({}, 1);
   {
     const std::lock_guard lock(state_->record_mutex);
     state_->write_records(BlockType::end, state_->repeated.view());
@@ -375,6 +387,7 @@ struct Writer::Stream::State {
     std::uint32_t sequence = 0;
     std::int64_t flushed_ns = 0;
     std::uint64_t dropped = 0;  // By the runs in the encoder.
+    LaunchPieces launches;
   };
 
   Lane& lane_of(std::uint32_t source) {
@@ -405,6 +418,9 @@ struct Writer::Stream::State {
         header.sync_error_ns = sync->error_ns;
       }
     }
+    if (source->kind == SourceKind::kernel)
+      file->write_index(lane.launches.all(), kIndexBlockBytes);
+    lane.launches.clear();
     const std::int64_t waited = now_ns(CLOCK_MONOTONIC) - lane.flushed_ns;
     lane.flushed_ns += waited;
     const bool hurried = lane.encoder.full() && waited < kHurriedBlockNs;
@@ -413,6 +429,7 @@ struct Writer::Stream::State {
   }
 
   void add(Lane& lane, const Run& run) {
+    lane.launches.add(run);
     lane.encoder.add(run);
     lane.dropped += run.dropped;
     if (lane.encoder.full()) flush(lane);
