@@ -166,8 +166,12 @@ export function nodeOf(row, timeline) {
     // From afar the summary tells, so that the row's events need not be unpacked.
     const touches = (from, to) => {
       if (row.items && to - from < 512 * timeline.cell) return exact.touches(from, to);
-      const { lanes, stalls, drops } = summarized(row, timeline, (to - from) / 2048);
-      return [lanes[0], stalls, drops].some((lane) => laneTouches(lane, from, to));
+      const [cells] = row.levels;
+      const last = Math.min((to - timeline.from) / timeline.cell, cells.length - 1);
+      for (let index = Math.max(0, Math.floor((from - timeline.from) / timeline.cell)); index <= last; ++index) {
+        if (cells[index] !== 0) return true;
+      }
+      return false;
     };
     return row.levels ? { ...exact, flat: true, content, touches } : exact;
   });

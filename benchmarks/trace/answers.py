@@ -45,12 +45,16 @@ def measure_launches(programs: Path, path: Path) -> None:
 
 def measure_spans(programs: Path, path: Path) -> None:
     run(programs / "synthetic_trace", str(4 * 10**7), path)
-    rates = []
-    for _ in range(TRIES):
-        start = time.monotonic()
-        rows = len(trace.spans(path)["name"])
-        rates.append(rows / (time.monotonic() - start))
-    print(f"spans: {statistics.median(rates) / 1e6:.1f} M/s for {rows:,} (target: 20)")
+    for columns in (None, ["name", "start_ns", "duration_ns"]):
+        rates = []
+        for _ in range(TRIES):
+            start = time.monotonic()
+            rows = len(trace.spans(path, columns=columns)["name"])
+            rates.append(rows / (time.monotonic() - start) / 1e6)
+        title = "three columns" if columns else "all columns (target: 20)"
+        print(
+            f"{rows:,} spans, {title}: {statistics.median(rates):.1f} M/s, {max(rates):.1f} at best"
+        )
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ from ._core import (
     merge,
     summarize,
 )
+from .errors import BadInputError
 
 if TYPE_CHECKING:
     import numpy
@@ -134,11 +135,12 @@ def spans(
     block: int | None = None,
     warp: int | None = None,
     names: Sequence[str] | None = None,
+    columns: Sequence[str] | None = None,
 ) -> dict[str, NDArray[Any]]:
     """Finished scopes, kernels and copies as columns, which pandas, Polars and DuckDB take.
 
     Times count from the trace's first event. Where a column does not apply to a row, it holds
-    -1 or "". Warns if the trace lacks events.
+    -1 or "". Fewer `columns` take less time and memory. Warns if the trace lacks events.
     """
     import numpy
 
@@ -157,11 +159,18 @@ def spans(
     texts, kinds = (numpy.array(words, dtype=object) for words in (found.texts, found.kinds))
     each, shared = found.rows(), found.stretches()
     rows = shared.pop("rows")
-    shared.update(
-        kind=kinds[shared["kind"]], kernel=texts[shared["kernel"]], role=texts[shared["role"]]
-    )
-    each["name"] = texts[each["name"]]
-    return each | {title: column.repeat(rows) for title, column in shared.items()}
+    words = {"name": texts, "kind": kinds, "kernel": texts, "role": texts}
+    known = each | shared
+
+    def column(title: str) -> NDArray[Any]:
+        if title not in known:
+            raise BadInputError(f'there is no column "{title}"; choose from {", ".join(known)}')
+        values: NDArray[Any] = known[title]
+        if title in words:
+            values = words[title].take(values)
+        return values if title in each else values.repeat(rows)
+
+    return {title: column(title) for title in (known if columns is None else columns)}
 
 
 def read_chunks(path: str | os.PathLike[str], events: int = 1_000_000) -> Iterator[Trace]:

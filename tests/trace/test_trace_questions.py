@@ -240,6 +240,9 @@ def test_spans_are_columns(program, new_trace):
     }
     assert list(python_trace.spans(program, names=["load"], from_ns=1500)["duration_ns"]) == [600]
     assert {len(column) for column in python_trace.spans(program, from_ns=10**6).values()} == {0}
+    assert list(python_trace.spans(program, columns=["warp", "name"])) == ["warp", "name"]
+    with pytest.raises(ValueError, match='no column "time"; choose from name, start_ns'):
+        python_trace.spans(program, columns=["time"])
     roles = python_trace.spans(specialised(new_trace()).close(), block=0, names="kernel")
     assert list(roles["role"]) == ["producer", "consumer", "consumer"]
 
