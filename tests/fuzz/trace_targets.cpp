@@ -49,6 +49,7 @@ void summary(std::string_view input, const Filter& filter) {
   Reader reader = Reader::from_buffer(input);
   SummaryOptions options{filter};
   if (filter.launch) options.overlap = {"tile", "load"};
+  options.by = static_cast<GroupBy>(input.size() / 8 % 8);
   const Summary found = summarize(reader, options);
   expect(!views::summary_text(found).empty(), "a summary has text");
   expect_json(views::summary_json(found));
@@ -89,7 +90,7 @@ void memory(std::string_view input, const Filter& filter) {
            "a frame cannot steer the terminal");
   }
   expect_json(views::ledger_json(ledgers));
-  expect_json(report::ledgers_json(reader));
+  expect_json(report::compact(report::ledgers_json(reader)));
 }
 
 void merge(std::string_view input, const Filter& /*filter*/) {
