@@ -145,7 +145,8 @@ void Launches::find_kernels(Reader& reader) {
         if (event.kind != EventKind::launch) continue;
         // A graph's replays all have the flow of its capture.
         for (const std::uint32_t one :
-             std::ranges::equal_range(by_flow, event.value, {}, flow_of)) {
+             std::span(std::ranges::lower_bound(by_flow, event.value, {}, flow_of),
+                       std::ranges::upper_bound(by_flow, event.value, {}, flow_of))) {
           if (launches_[one].name != 0 && launches_[one].kernel.empty()) break;
           if (launches_[one].name == 0) launches_[one].name = add_name(reader, event.name);
         }
