@@ -2,8 +2,11 @@
 #include "core/path_claim.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
+#include <array>
+#include <atomic>
 #include <chrono>
 #include <thread>
 #include <utility>
@@ -13,6 +16,32 @@
 namespace accelscope {
 namespace fs = std::filesystem;
 namespace {
+
+// A forked child that outlived a killed parent would keep its locks. So it closes these
+// descriptors, which are stored plus one.
+constinit std::array<std::atomic<int>, 256> not_inherited{};
+[[maybe_unused]] const int registered = pthread_atfork(nullptr, nullptr, [] {
+  for (std::atomic<int>& slot : not_inherited) {
+    if (const int stored = slot.exchange(0)) close(stored - 1);
+  }
+});
+
+void replace_slot(int old, int stored) {
+  for (std::atomic<int>& slot : not_inherited) {
+    if (int expected = old; slot.compare_exchange_strong(expected, stored)) return;
+  }
+}
+
+int open_own(const fs::path& path, int flags) {
+  const int descriptor = open(path.c_str(), flags | O_CLOEXEC);
+  replace_slot(0, descriptor + 1);
+  return descriptor;
+}
+
+void close_own(int descriptor) {
+  replace_slot(descriptor + 1, 0);
+  close(descriptor);
+}
 
 struct flock range_of(short type, off_t start, off_t length) {
   return {.l_type = type, .l_whence = SEEK_SET, .l_start = start, .l_len = length};
@@ -31,20 +60,20 @@ bool try_claim(int folder, off_t byte) {
   return false;
 }
 
-}  // namespace
-
-void refuse_second_writer(const fs::path& path) {
+[[noreturn]] void refuse_second_writer(const fs::path& path) {
   fail(ErrorCode::bad_input,
        "{}: is being written by another session or command; give each a path of its own, and join "
        "traces with `trace merge`",
        path.string());
 }
 
-PathClaim::PathClaim(const fs::path& path) {
+}  // namespace
+
+PathClaim::PathClaim(const fs::path& path) : path_(path) {
   std::error_code ignored;
   if (path == "-" || fs::is_other(fs::status(path, ignored))) return;
   const fs::path real = fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-  folder_ = open(real.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  folder_ = open_own(real.parent_path(), O_RDONLY | O_DIRECTORY);
   const auto byte = static_cast<off_t>(std::hash<std::string>()(real.filename()) >> 2);
   // Two that come at the same moment see each other, and try again at different times.
   for (int tries = 0; folder_ >= 0 && !try_claim(folder_, byte); ++tries) {
@@ -56,12 +85,23 @@ PathClaim::PathClaim(const fs::path& path) {
   }
 }
 
+void PathClaim::extend_to_file() {
+  file_ = open_own(path_, O_WRONLY);
+  if (flock(file_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) refuse_second_writer(path_);
+}
+
+// Closing alone would not do, since a child that has only just started still shares the locks.
 void PathClaim::release() {
-  if (folder_ < 0) return;
-  // Closing would not do, since a forked child shares the lock.
-  struct flock all = range_of(F_UNLCK, 0, 0);
-  if (!mark_.was_forked()) fcntl(folder_, F_OFD_SETLK, &all);
-  close(std::exchange(folder_, -1));
+  if (mark_.was_forked()) return;
+  if (file_ >= 0) {
+    flock(file_, LOCK_UN);
+    close_own(std::exchange(file_, -1));
+  }
+  if (folder_ >= 0) {
+    struct flock all = range_of(F_UNLCK, 0, 0);
+    fcntl(folder_, F_OFD_SETLK, &all);
+    close_own(std::exchange(folder_, -1));
+  }
 }
 
 }  // namespace accelscope

@@ -165,6 +165,18 @@ def test_a_second_writer_is_refused_before_it_harms_the_first(cli, tmp_path):
     assert trace.summarize(path).events == 0
 
 
+def test_the_child_of_a_killed_writer_does_not_keep_its_path(python):
+    printed = python("""
+        wait, started = os.pipe(), os.pipe()
+        if not (writer := os.fork()):
+            session = Session("t", device="host")
+            if os.fork(): signal.pause()
+            os.close(wait[1]); os.write(started[1], b"."); os.read(wait[0], 1); os._exit(0)
+        os.read(started[0], 1); os.kill(writer, 9); os.wait()
+        with Session("t", device="host"): print("free")""")
+    assert printed == ["free"]
+
+
 def test_of_ranks_that_share_a_path_exactly_one_gets_it(python, tmp_path):
     winners = python("""
         import multiprocessing

@@ -60,6 +60,7 @@ class Process {
     setrlimit(RLIMIT_FSIZE, &limit);
     Process process(folder / std::to_string(number), tally);
     std::vector<std::jthread> threads;
+    threads.reserve(process.turns_.size());
     for (std::mutex& turn : process.turns_)
       threads.emplace_back(&Process::work, &process, std::ref(turn), random());
     threads.clear();

@@ -1,7 +1,6 @@
 #include "trace/format/writer.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -71,8 +70,6 @@ struct Writer::State {
 
   bool close() {
     if (descriptor < 0) return true;
-    // A forked child shares the lock, so closing would not release it.
-    if (!mark.was_forked()) ::flock(descriptor, LOCK_UN);
     claim.reset();
     return ::close(std::exchange(descriptor, -1)) == 0;
   }
@@ -218,7 +215,6 @@ struct Writer::State {
 
   std::filesystem::path path;
   std::optional<PathClaim> claim;
-  ForkMark mark;
   int descriptor = -1;
   OutputFile* output = nullptr;
 
@@ -257,11 +253,8 @@ Writer::Writer(const std::filesystem::path& path) : state_(std::make_unique<Stat
   if (state_->descriptor < 0) {
     fail(ErrorCode::bad_input, "{}: cannot be written: {}", path.string(), errno_text());
   }
-  // The claim does not reach other hosts that share the file, nor its other names.
   if (struct stat status{}; ::fstat(state_->descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
-    if (::flock(state_->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-      refuse_second_writer(path);
-    }
+    state_->claim->extend_to_file();
     if (::ftruncate(state_->descriptor, 0) != 0) {
       fail(ErrorCode::bad_input, "{}: cannot be written: {}", path.string(), errno_text());
     }

@@ -206,7 +206,7 @@ class OpenClEvents final : public Producer {
   std::optional<Periodic> drain_;
 };
 
-const OpenClOptions& checked(const OpenClOptions& options) {
+OpenClOptions checked(OpenClOptions options) {
   validate(options.session);
   if (!std::has_single_bit(options.buffer_bytes) || options.buffer_bytes < 1024 ||
       options.buffer_bytes > 1 << 30) {
