@@ -61,9 +61,9 @@ constexpr const char* kTwinInfix = "__ascope_twin_";
 
 struct TwinsHost {
   void (*warn)(const char* text);
-  /// The device memory that this thread takes between these two is the profiler's.
-  void (*begin_own_memory)();
-  void (*end_own_memory)();
+  /// The time and the device memory that this thread takes between these two are the profiler's.
+  void (*begin_making)();
+  void (*end_making)();
   /// Call it once CUDA has started, so that this runs before CUDA's own handler.
   void (*stop_at_exit)();
 };

@@ -78,8 +78,8 @@ std::shared_ptr<Twin> Workshop::make(const Kernel& kernel, cuda::Function handle
   api.cuThreadExchangeStreamCaptureMode(&mode);
   Cleanup cleanup;
   cleanup.add([&] { api.cuThreadExchangeStreamCaptureMode(&mode); });
-  host_.begin_own_memory();
-  cleanup.add(host_.end_own_memory);
+  host_.begin_making();
+  cleanup.add(host_.end_making);
 
   auto twin = std::make_shared<Twin>(kernel, handle, shape, request_, capability);
   Device& device = device_of(context);

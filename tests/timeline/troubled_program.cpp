@@ -126,10 +126,12 @@ class Process {
     }
     alarm(100);
     tallies->all[number].started = true;
-    const bool all_refused = is_refused([&] { session_.instant("child"); }) &&
-                             is_refused([&] { std::ignore = session_.timeline(); }) &&
-                             is_refused([&] { session_.flush(); }) &&
-                             is_refused([&] { Session({.device = "host", .path = path_}); });
+    // A doomed parent may be dead by now, which frees its path.
+    const bool all_refused =
+        is_refused([&] { session_.instant("child"); }) &&
+        is_refused([&] { std::ignore = session_.timeline(); }) &&
+        is_refused([&] { session_.flush(); }) &&
+        (tally_.is_doomed || is_refused([&] { Session({.device = "host", .path = path_}); }));
     if (!all_refused) ++tally_.accepted_in_child;
     session_.close();
     run(number, seed);

@@ -1,6 +1,7 @@
 """`record --inside` on the stand-in driver, whose device interprets the twins."""
 
 import json
+import re
 import subprocess
 import sys
 import textwrap
@@ -92,6 +93,20 @@ def test_a_planted_wait_is_found_on_its_line(record):
     assert waited == pytest.approx(3 * 20_000, rel=0.01)
     text = run.cli("trace", "export", run.path, "--format", "chrome", "-o", "-").stdout
     assert '"twin":"waits"' in text.replace(" ", "")
+
+
+def test_the_summary_prints_the_source_under_the_kernels_name(record):
+    text = """
+        launch(load("with_variables")[1])
+        time.sleep(0.4)  # Until the device has a row for gaps.
+        launch(load("slow", PTX.replace(b"entry steps", b"entry slow"))[1])
+        call("cuStreamSynchronize", 0)
+        """
+    run = record(text, "--inside=slow", "--sites", "loops,waits", "--warm-up", 0)
+    lines = run.cli("trace", "summary", run.path, "--by", "line").stdout
+    assert "Inside slow:" in lines
+    assert re.search(r"wait steps.txt:5 .* 99\.\d%  barrier\(\)", lines)
+    assert "held up: accelscope made a twin" in dict(run.events(EventKind.SPAN))
 
 
 @pytest.mark.parametrize(

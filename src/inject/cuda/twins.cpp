@@ -9,9 +9,22 @@ namespace {
 CudaMemory* charged = nullptr;
 std::atomic<const TwinsLibrary*> loaded;
 
+thread_local std::int64_t making_since_ns = 0;
+
+void begin_making() {
+  making_since_ns = now_ns();
+  charged->begin_own_call();
+}
+
+// The device may run dry meanwhile, which is not the program's doing.
+void end_making() {
+  charged->end_own_call("accelscope");
+  Process::get().mark_gap(making_since_ns, now_ns(), "held up: accelscope made a twin");
+}
+
 constexpr TwinsHost kHost{.warn = [](const char* text) { Process::get().tables.warn(text); },
-                          .begin_own_memory = [] { charged->begin_own_call(); },
-                          .end_own_memory = [] { charged->end_own_call("accelscope"); },
+                          .begin_making = begin_making,
+                          .end_making = end_making,
                           .stop_at_exit = [] { std::atexit([] { stop_twins(nullptr); }); }};
 
 const TwinsLibrary* load() {

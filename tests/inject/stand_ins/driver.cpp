@@ -1,4 +1,4 @@
-// A kernel takes 300 ns, unless its name is "slow" (1.5 s) or "hang" (an hour).
+// A kernel takes 300 ns, unless its name starts with "slow" (1.5 s) or is "hang" (an hour).
 
 #include "driver.hpp"
 
@@ -35,7 +35,7 @@ std::map<std::uint32_t, std::uint64_t> busy_until;
 std::int64_t last_grid = 0;
 
 std::uint64_t length_of(std::string_view name) {
-  return name == "slow" ? 1'500'000'000 : name == "hang" ? 3'600'000'000'000 : 300;
+  return name.starts_with("slow") ? 1'500'000'000 : name == "hang" ? 3'600'000'000'000 : 300;
 }
 
 std::int64_t submit(Work work, CUstream stream, std::uint32_t correlation) {
