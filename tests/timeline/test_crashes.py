@@ -69,7 +69,9 @@ def test_threads_forks_pauses_kills_and_full_disks_lose_nothing_in_silence(build
             summary = accelscope.trace.summarize(tmp_path / str(number))
             where = f"seed {seed}: {line}"
             assert (accepted, closed) == (0, not doomed), where
-            assert summary.info.complete == (closed and summary.dropped == 0), where
+            is_whole = closed and summary.dropped == 0
+            # A disk may fill between the last event and the mark of the end.
+            assert summary.info.complete in (is_whole, is_whole and not small_disk), where
             assert small_disk or summary.dropped == 0, where
             if closed:
                 assert summary.events + summary.dropped == emitted, where
