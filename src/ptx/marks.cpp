@@ -87,7 +87,7 @@ class Expander {
     std::size_t ends = 0;
     for (const Statement& mark : kernel_.body) {
       if (!is_mark(mark)) continue;
-      if (mark.operands().empty()) refuse(mark);
+      if (mark.rest.empty() || std::ranges::count(mark.operands(), "") != 0) refuse(mark);
       if (mark.is("accelscope.record")) records.push_back(&mark);
       ends += mark.is("accelscope.end_laps") || mark.operands()[0] == "1" ? 1 : 0;
     }

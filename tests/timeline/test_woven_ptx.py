@@ -175,6 +175,12 @@ def test_a_handle_that_is_no_parameter_opens_where_it_is_given(weave, device):
         weave(SCOPES, "add.u64 %value, %handle, 0; accelscope.record.around %value;")
 
 
+@pytest.mark.parametrize("record", ["accelscope.record;", "accelscope.record , %handle;"])
+def test_a_mark_that_lacks_an_operand_is_refused(weave, record):
+    with pytest.raises(accelscope.errors.BadInputError, match="is no mark of this version"):
+        weave(SCOPES, record)
+
+
 def test_a_session_of_another_version_is_told(weave, device):
     words = (ctypes.c_uint32 * 2).from_address(device.handle)
     version = words[0]
