@@ -166,6 +166,9 @@ def spans(
         if title not in known:
             raise BadInputError(f'there is no column "{title}"; choose from {", ".join(known)}')
         values: NDArray[Any] = known[title]
+        if title in words and title in shared and (values == values[0]).all():
+            # For objects, this takes a third of the time of `repeat`.
+            return numpy.full(rows.sum(), words[title][values[0], ...], dtype=object)
         if title in words:
             values = words[title].take(values)
         return values if title in each else values.repeat(rows)
