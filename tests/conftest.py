@@ -32,6 +32,16 @@ def captures():
     return path
 
 
+@pytest.fixture
+def stand_ins(build_dir, monkeypatch):
+    folder = build_dir / "lib" / "stand_ins"
+    if not (folder / "libcupti.so.13").exists():
+        pytest.skip("the stand-ins for CUDA need the headers of CUDA 13")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(folder))
+    monkeypatch.setenv("ACCELSCOPE_CUPTI", str(folder / "libcupti.so.13"))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def nvrtc():
     """Skips only where NVRTC is missing. A recorder that does not compile must fail."""

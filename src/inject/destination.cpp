@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "core/environment.hpp"
 #include "core/parse.hpp"
 #include "inject/interface.hpp"
 #include "recording/ambient.hpp"
@@ -14,18 +15,14 @@ namespace {
 
 constexpr std::int64_t kSecond = 1'000'000'000;
 
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 }  // namespace
 
 std::unique_ptr<Destination> Destination::from_environment(Tables& tables) {
-  const std::string_view folder = variable(recording::kRecordFolderVariable);
-  const auto wants = parse_unsigned(variable(kWantsVariable));
+  const std::string folder = environment_text(recording::kRecordFolderVariable);
+  const auto wants = parse_unsigned(environment_text(kWantsVariable));
   if (folder.empty() || !wants) return nullptr;
-  const std::uint64_t keep_last_ms = parse_unsigned(variable(kKeepLastVariable)).value_or(0);
+  const std::uint64_t keep_last_ms =
+      parse_unsigned(environment_text(kKeepLastVariable)).value_or(0);
   return std::make_unique<Destination>(tables, folder, *wants, keep_last_ms * 1'000'000);
 }
 

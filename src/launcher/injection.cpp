@@ -3,28 +3,21 @@
 #include <algorithm>
 
 #include "core/dynamic_library.hpp"
+#include "core/environment.hpp"
 #include "core/fail.hpp"
 #include "core/log.hpp"
 #include "inject/interface.hpp"
 #include "stacks/modules.hpp"
 
 namespace accelscope::launcher {
-namespace {
 namespace fs = std::filesystem;
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-}  // namespace
-
 fs::path find_injected_library(const fs::path& programs) {
-  std::vector<fs::path> places{variable(inject::kLibraryVariable)};
+  std::vector<fs::path> places{environment_text(inject::kLibraryVariable)};
   std::error_code ignored;
   if (places[0].empty()) {
     // Beside the command, the C library or the Python package, built or installed.
-    const auto self = stacks::module_at(reinterpret_cast<void*>(variable));
+    const auto self = stacks::module_at(reinterpret_cast<void*>(+[] {}));
     const fs::path folder = fs::canonical(self ? self->path : "", ignored).parent_path();
     places = {folder / inject::kLibraryName};
     for (const fs::path& prefix :
@@ -42,7 +35,7 @@ fs::path find_injected_library(const fs::path& programs) {
 Variables injection_variables(const fs::path& library) {
   Variables variables{{inject::kLibraryVariable, library}};
   for (const char* name : {"CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH"}) {
-    const fs::path other = variable(name);
+    const fs::path other = environment_text(name);
     if (other.empty() || other.filename() == library.filename()) {
       variables[name] = library;
     } else {
@@ -50,7 +43,7 @@ Variables injection_variables(const fs::path& library) {
     }
   }
   constexpr const char* kLayers = "OPENCL_LAYERS";
-  const std::string layers = variable(kLayers);
+  const std::string layers = environment_text(kLayers);
   if (layers.find(inject::kLibraryName) == std::string::npos) {
     variables[kLayers] = library.string() + (layers.empty() ? "" : ":" + layers);
   }

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "core/environment.hpp"
 #include "core/parse.hpp"
 #include "inject/interface.hpp"
 #include "recording/ambient.hpp"
@@ -14,33 +15,29 @@ namespace {
 
 constexpr std::uint64_t kUsualLaunches = 3;
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 std::filesystem::path cache_folder() {
-  if (const std::string cache = variable("XDG_CACHE_HOME"); !cache.empty())
+  if (const std::string cache = environment_text("XDG_CACHE_HOME"); !cache.empty())
     return cache + "/accelscope/twins";
-  const std::string home = variable("HOME");
+  const std::string home = environment_text("HOME");
   return home.empty() ? "" : home + "/.cache/accelscope/twins";
 }
 
 }  // namespace
 
 Request Request::from_environment() {
-  Request request{.pattern = variable(inject::kInsideVariable),
-                  .folder = variable(recording::kRecordFolderVariable),
+  Request request{.pattern = environment_text(inject::kInsideVariable),
+                  .folder = environment_text(recording::kRecordFolderVariable),
                   .cache = cache_folder(),
                   .session = recording::ambient_options()};
   // Any launch may be the one that hangs, and any wait the place.
   const bool hangs = request.session.flush_each_event;
-  const std::string sites = variable(inject::kSitesVariable);
+  const std::string sites = environment_text(inject::kSitesVariable);
   request.probes = {ptx::SiteKinds::parse(!sites.empty() ? sites
                                           : hangs        ? "loops,waits"
                                                          : "loops"),
                     hangs};
-  request.warm_up = parse_unsigned(variable(inject::kWarmUpVariable)).value_or(hangs ? 0 : 1);
+  request.warm_up =
+      parse_unsigned(environment_text(inject::kWarmUpVariable)).value_or(hangs ? 0 : 1);
   request.launches = std::exchange(request.session.launch_count, UINT64_MAX);
   request.every = std::exchange(request.session.launch_stride, 1);
   if (request.launches == UINT64_MAX && request.every == 1 && !hangs)

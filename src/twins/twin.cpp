@@ -51,11 +51,15 @@ Twin::Twin(const Kernel& kernel, cuda::Function original, const cuda::Shape& sha
     fail(ErrorCode::unsupported,
          "its loading was not seen; begin to record before that, as `accelscope record` does");
   }
+  const ptx::Program& program = kernel.image->program(capability);
+  const ptx::Function* source = program.kernel(kernel.name);
+  if (source == nullptr) fail(ErrorCode::unsupported, "its module's PTX does not hold it");
+
   // If fewer sites mend nothing, the cause is not in them, and those that were asked for stay.
   std::string trouble;
   for (std::optional kinds = request.probes.kinds; kinds; kinds = kinds->fewer()) {
     try {
-      Loaded tried = load(kernel, shape, request, *kinds, capability);
+      Loaded tried = load(program, *source, shape, request, *kinds, capability);
       if (trouble.empty()) trouble = tried.disturbance;
       const bool is_clean = tried.disturbance.empty();
       if (is_clean || loaded_.module == nullptr) loaded_ = std::move(tried);
@@ -73,29 +77,27 @@ Twin::Twin(const Kernel& kernel, cuda::Function original, const cuda::Shape& sha
   }
 }
 
-Twin::Loaded Twin::load(const Kernel& kernel, const cuda::Shape& shape, const Request& request,
-                        ptx::SiteKinds kinds, std::uint32_t capability) const {
-  const ptx::Program& program = kernel.image->program(capability);
-  const ptx::Function* source = program.kernel(kernel.name);
-  if (source == nullptr) fail(ErrorCode::unsupported, "its module's PTX does not hold it");
+Twin::Loaded Twin::load(const ptx::Program& program, const ptx::Function& source,
+                        const cuda::Shape& shape, const Request& request, ptx::SiteKinds kinds,
+                        std::uint32_t capability) const {
   std::string suffix = fmt::format("{}{}", inject::kTwinInfix, kinds.name());
   std::ranges::replace(suffix, ',', '_');
   ptx::TwinWriter writer(
       program, ptx::built_in_routines(),
       {{kinds, request.probes.shows_hangs}, suffix, registers_to_spare(original_, shape)});
-  writer.add(*source);
+  writer.add(source);
   const Assembled assembled = assemble(writer.text(), capability, request.cache);
 
   Loaded loaded{.kinds = kinds, .linked = writer.linked(), .copied = writer.copied()};
   const cuda::ModuleDriver& api = module_driver();
   cuda::check(api.cuModuleLoadData(&loaded.module, assembled.cubin.data()), "loading its twin");
-  cuda::check(
-      api.cuModuleGetFunction(&loaded.function, loaded.module, (kernel.name + suffix).c_str()),
-      "loading its twin");
+  cuda::check(api.cuModuleGetFunction(&loaded.function, loaded.module,
+                                      (std::string(source.name) + suffix).c_str()),
+              "loading its twin");
   match(loaded.function, shape);
   // Warps that ask for more registers than their block has wait for ever.
   const bool trades_registers = std::ranges::any_of(
-      source->body, [](const ptx::Statement& statement) { return statement.is("setmaxnreg"); });
+      source.body, [](const ptx::Statement& statement) { return statement.is("setmaxnreg"); });
   if (trades_registers &&
       attribute(loaded.function, cuda::kRegisters) != attribute(original_, cuda::kRegisters)) {
     fail(ErrorCode::unsupported, "its twin has other registers than its setmaxnreg counts on");

@@ -71,16 +71,6 @@ def record(cli, program, tmp_path):
     return run
 
 
-@pytest.fixture
-def stand_ins(build_dir, monkeypatch):
-    folder = build_dir / "lib" / "stand_ins"
-    if not (folder / "libcupti.so.13").exists():
-        pytest.skip("the stand-ins for CUDA need the headers of CUDA 13")
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(folder))
-    monkeypatch.setenv("ACCELSCOPE_CUPTI", str(folder / "libcupti.so.13"))
-    return folder
-
-
 @pytest.fixture(scope="session")
 def opencl():
     probe = subprocess.run(

@@ -25,12 +25,7 @@ FIVE_LAUNCHES = "launch(load()[1], 5)"
 
 
 @pytest.fixture(autouse=True)
-def stand_in(build_dir, monkeypatch, tmp_path):
-    folder = build_dir / "lib" / "stand_ins"
-    if not (folder / "libcupti.so.13").exists():
-        pytest.skip("the stand-ins for CUDA need the headers of CUDA 13")
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(folder))
-    monkeypatch.setenv("ACCELSCOPE_CUPTI", str(folder / "libcupti.so.13"))
+def fresh_cache(stand_ins, monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
 
