@@ -131,6 +131,8 @@ struct LaunchPiece {
   TimeRange time;  ///< Means nothing without events.
 };
 
+class StoredBlock;
+
 /// Reads a trace in constant memory, even one that is cut, damaged or still being written.
 /// Times are on the recording host's CLOCK_MONOTONIC.
 class Reader {
@@ -146,6 +148,10 @@ class Reader {
   [[nodiscard]] const Info& info() const;
   /// The next batch, valid until the next call, or null at the end.
   [[nodiscard]] const Batch* next();
+  /// For merging. The same, but it passes over the blocks that `take` accepts undecoded. It offers
+  /// those that are on the host clock and follow no gap.
+  using Taker = std::function<bool(const StoredBlock&)>;
+  [[nodiscard]] const Batch* next_but(const Taker& take);
   /// Starts again. Blocks outside `window` are skipped without being decompressed.
   void rewind(TimeRange window = {});
   /// The same, but it skips the blocks of all other kinds of source.
@@ -170,6 +176,7 @@ class Reader {
   [[nodiscard]] std::vector<std::string> stack(std::uint32_t stack) const;
   /// What a host thread or imported track is called, or empty.
   [[nodiscard]] std::string track_label(std::uint32_t source, std::uint64_t block) const;
+  [[nodiscard]] std::vector<std::uint64_t> labelled_tracks(std::uint32_t source) const;
   /// How far a source's times may be off the host clock.
   [[nodiscard]] std::int64_t clock_error_ns(std::uint32_t source) const;
 

@@ -124,7 +124,7 @@ Joined Parts::join() {
       joined.warnings.push_back(text);
   };
   std::vector<fs::path> paths;
-  trace::MergeOptions merging{.label_sources = false};
+  trace::MergeOptions merging{.label_sources = false, .trusts_inputs = true};
   std::optional<std::uint64_t> first_pid;
   bool still_recording = false;
   for (const fs::path& path : found) {

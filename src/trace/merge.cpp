@@ -9,6 +9,7 @@
 #include "trace/analysis/launches.hpp"
 #include "trace/analysis/window_filter.hpp"
 #include "trace/format/format.hpp"
+#include "trace/format/stored_block.hpp"
 #include "trace/format/writer.hpp"
 
 namespace accelscope::trace {
@@ -60,9 +61,11 @@ class Copier {
     }
   }
 
-  void copy(const std::function<void(std::uint64_t)>& reached) {
-    while (const Batch* batch = reader_.next()) {
-      Writer::Stream& stream = streams_.try_emplace(batch->stream, writer_).first->second;
+  void copy(bool is_trusted, const std::function<void(std::uint64_t)>& reached) {
+    Reader::Taker take;
+    if (is_trusted && input_.shift_ns == 0) take = std::bind_front(&Copier::copy_whole, this);
+    while (const Batch* batch = reader_.next_but(take)) {
+      Writer::Stream& stream = stream_for(batch->stream);
       if (batch->after_gap) stream.mark_gap();
       for (const Run& run : batch->runs) {
         Run copy = translate(run);
@@ -93,6 +96,26 @@ class Copier {
     return flow != 0 ? flow + series_.flow_shift : 0;
   }
 
+  Writer::Stream& stream_for(std::uint32_t old) {
+    return streams_.try_emplace(old, writer_).first->second;
+  }
+
+  // A kernel source needs its launches indexed, and a launch event has a flow for its value.
+  bool copy_whole(const StoredBlock& block) {
+    const BlockHeader& header = block.header();
+    const SourceKind kind = reader_.info().sources[header.source].kind;
+    const auto stays = [&](const BlockDecoder::Symbol& symbol) {
+      return symbol.kind != EventKind::launch &&
+             (filter_ == nullptr || kind == SourceKind::ledger ||
+              filter_->keeps_all(symbol.kind, header.first_ns, header.last_ns));
+    };
+    if (kind == SourceKind::kernel || !std::ranges::all_of(block.symbols(), stays)) return false;
+    stream_for(header.stream)
+        .append(block, source_for(header.source), series_.flow_shift,
+                std::bind_front(&Copier::name_for, this));
+    return true;
+  }
+
   // False if nothing of the run is left.
   bool cut_to_windows(const Track& old, Run& run) {
     if (const Launch* launch = launches_ ? launches_->of(old) : nullptr) {
@@ -115,8 +138,12 @@ class Copier {
                                      : fmt::format(" [{}]", input_.path.filename().string());
     }
     const std::pair key(source.kind, source.name);
-    if (earlier_sources_.contains(key)) return entry->second = earlier_sources_[key];
-    series_.sources[key] = entry->second = writer_.add_source(source);
+    const bool is_new = !earlier_sources_.contains(key);
+    entry->second =
+        is_new ? series_.sources[key] = writer_.add_source(source) : earlier_sources_[key];
+    for (const std::uint64_t track : reader_.labelled_tracks(old))
+      writer_.label_track(entry->second, track, reader_.track_label(old, track));
+    if (!is_new) return entry->second;
     const std::int64_t error = reader_.clock_error_ns(old);
     if (error != 0) writer_.add_clock_sync(entry->second, {.error_ns = error});
     input_.error_ns = std::max(input_.error_ns, error);
@@ -143,13 +170,7 @@ class Copier {
   }
 
   Run translate(Run run) {
-    const Track old = run.track;
-    run.track.source = source_for(old.source);
-    if (reader_.info().sources[old.source].kind != SourceKind::kernel &&
-        labelled_tracks_.emplace(old.source, old.block).second) {
-      const std::string label = reader_.track_label(old.source, old.block);
-      if (!label.empty()) writer_.label_track(run.track.source, old.block, label);
-    }
+    run.track.source = source_for(run.track.source);
     events_.assign(run.events.begin(), run.events.end());
     for (Event& event : events_) {
       event.time_ns = shifted(event.time_ns);
@@ -172,7 +193,6 @@ class Copier {
   std::optional<Launches> launches_;
   std::map<std::uint32_t, Writer::Stream> streams_;
   std::map<std::uint32_t, std::uint32_t> sources_;
-  std::set<std::pair<std::uint32_t, std::uint64_t>> labelled_tracks_;
   FlatMap<std::uint64_t, std::uint32_t> names_;
   FlatMap<std::uint64_t, std::uint32_t> stacks_;
   std::vector<Event> events_;
@@ -211,7 +231,7 @@ std::vector<Alignment> merge_traces(const std::vector<fs::path>& inputs, const f
     Series& own = series.try_emplace(number, Series{hash_of(number)}).first->second;
     Copier(writer, input, options.label_sources && inputs.size() > 1, own,
            filter ? &*filter : nullptr)
-        .copy([&](std::uint64_t offset) {
+        .copy(options.trusts_inputs, [&](std::uint64_t offset) {
           if (options.progress) options.progress(static_cast<double>(done + offset) / all_bytes);
         });
     done += input.info.bytes;

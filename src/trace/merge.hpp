@@ -34,6 +34,9 @@ struct MergeOptions {
   /// A number for each input, or none. Inputs that share one are successive pieces of a recording,
   /// and get the same sources.
   std::vector<std::size_t> series;
+  /// Copies whole blocks where it can, far faster, trusting their checksums in place of reading
+  /// them.
+  bool trusts_inputs = false;
 };
 
 /// Joins traces on the clock of the first that has a place in wall-clock time, and replaces

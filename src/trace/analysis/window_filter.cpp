@@ -11,6 +11,14 @@ bool WindowFilter::touches(std::int64_t start, std::int64_t end) const {
                      [&](const TimeRange& window) { return window.touches(start, end); });
 }
 
+bool WindowFilter::keeps_all(EventKind kind, std::int64_t start, std::int64_t end) const {
+  const bool is_paired = kind == EventKind::begin || kind == EventKind::end ||
+                         kind == EventKind::async_begin || kind == EventKind::async_end;
+  return !is_paired && std::ranges::any_of(windows_, [&](const TimeRange& window) {
+    return window.from_ns <= start && end <= window.to_ns;
+  });
+}
+
 bool WindowFilter::keeps(const Track& track, const Event& event) {
   if (event.kind == EventKind::amount) return kept_last_;
   const bool inside = touches(event.time_ns, end_of(event));

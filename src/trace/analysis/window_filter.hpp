@@ -17,6 +17,8 @@ class WindowFilter {
   explicit WindowFilter(std::vector<TimeRange> windows) : windows_(std::move(windows)) {}
 
   [[nodiscard]] bool touches(std::int64_t start, std::int64_t end) const;
+  /// Whether all events of this kind are kept between these times, so that it need not see them.
+  [[nodiscard]] bool keeps_all(EventKind kind, std::int64_t start, std::int64_t end) const;
   /// Give it each run of the track, in order.
   void apply(const Track& track, std::vector<Event>& events);
 

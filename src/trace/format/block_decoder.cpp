@@ -12,14 +12,13 @@ namespace {
 void BlockDecoder::decode(const BlockHeader& header, std::string_view payload,
                           const ClockMap& clock) {
   ByteReader bytes(payload);
-  std::vector<std::uint64_t> sizes(bytes.number_below(256));
-  require(sizes.size() >= column::count && header.events <= kMaxBlockEvents);
-  for (std::uint64_t& size : sizes) size = bytes.number();
+  const std::vector<std::uint64_t> sizes = read_column_sizes(bytes);
+  require(header.events <= kMaxBlockEvents);
   for (std::size_t i = 0; i < column::count; ++i) columns_[i] = ByteReader(bytes.raw(sizes[i]));
 
   require(header.events <= columns_[column::symbol_low].left());
-  source_ = get_source(columns_[column::source]);
-  read_symbols();
+  std::tie(source_, flow_shift_) = read_source_column(columns_[column::source]);
+  read_symbols(columns_[column::symbols], symbols_);
   events_.resize(std::max<std::size_t>(events_.size(), header.events));
   const bool step_high = columns_[column::step_high].left() != 0;
   if (symbols_.size() > 256) {
@@ -30,12 +29,24 @@ void BlockDecoder::decode(const BlockHeader& header, std::string_view payload,
   clock.to_host(std::span(events_).first(header.events));
 }
 
-void BlockDecoder::read_symbols() {
-  symbols_.clear();
-  for (ByteReader& from = columns_[column::symbols]; from.left() != 0;) {
+std::vector<std::uint64_t> read_column_sizes(ByteReader& from) {
+  std::vector<std::uint64_t> sizes(from.number_below(256));
+  require(sizes.size() >= column::count);
+  for (std::uint64_t& size : sizes) size = from.number();
+  return sizes;
+}
+
+std::pair<Source, std::uint64_t> read_source_column(ByteReader from) {
+  Source source = get_source(from);
+  return {std::move(source), from.left() != 0 ? from.number() : 0};
+}
+
+void read_symbols(ByteReader from, std::vector<BlockDecoder::Symbol>& symbols) {
+  symbols.clear();
+  while (from.left() != 0) {
     const std::uint64_t slot = from.number_below((kMaxNames + 1) * 16);
-    require(symbols_.size() < 65536);
-    Symbol& symbol = symbols_.emplace_back();
+    require(symbols.size() < 65536);
+    BlockDecoder::Symbol& symbol = symbols.emplace_back();
     symbol.kind = static_cast<EventKind>(slot % 16);
     symbol.name = slot < 16 ? kNumericId : static_cast<std::uint32_t>(slot / 16 - 1);
     if (slot >= 16) symbol.text = from.raw(from.number_below(kMaxNameBytes + 1));
@@ -64,7 +75,7 @@ void BlockDecoder::read_runs(const BlockHeader& header, const ClockMap& clock) {
     block += unzigzag(columns_[column::run_block].short_number());
     const std::uint16_t warp = columns_[column::run_warp].number();
     run.track = {launch, block, header.source, warp, lane};
-    run.flow = flow;
+    run.flow = flow != 0 ? flow + flow_shift_ : 0;
     run.sm = columns_[column::run_sm].short_number();
     run.last = (flags & run_flag::last) != 0;
     run.dropped = (flags & run_flag::dropped) != 0 ? extra.number() : 0;

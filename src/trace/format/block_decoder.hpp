@@ -28,7 +28,6 @@ class BlockDecoder {
   [[nodiscard]] const Source& source() const { return source_; }
 
  private:
-  void read_symbols();
   template <bool kManySymbols, bool kStepHigh>
   void read_runs(const BlockHeader& header, const ClockMap& clock);
   template <bool kManySymbols, bool kStepHigh>
@@ -39,7 +38,14 @@ class BlockDecoder {
   std::vector<Run> runs_;
   std::vector<Event> events_;
   Source source_;
+  std::uint64_t flow_shift_ = 0;
   std::uint64_t id_ = 0;
 };
+
+// The three parts of a block's head. They throw Malformed.
+[[nodiscard]] std::vector<std::uint64_t> read_column_sizes(ByteReader& from);
+/// With what is to be added to the block's flows.
+[[nodiscard]] std::pair<Source, std::uint64_t> read_source_column(ByteReader from);
+void read_symbols(ByteReader from, std::vector<BlockDecoder::Symbol>& symbols);
 
 }  // namespace accelscope::trace

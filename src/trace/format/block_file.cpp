@@ -94,10 +94,13 @@ std::optional<BlockFile::Block> BlockFile::find(std::uint64_t offset) {
   }
 }
 
-std::string_view BlockFile::payload(const Block& block) {
+std::string_view BlockFile::stored(const Block& block) {
   if (block.header.stored_size > kMaxBlockBytes) throw Malformed{"it is over the limit of 16 MiB"};
-  return unpacker_.unpack(block.header,
-                          read(block.offset + sizeof block.header, block.header.stored_size));
+  return read(block.offset + sizeof block.header, block.header.stored_size);
+}
+
+std::string_view BlockFile::payload(const Block& block) {
+  return unpacker_.unpack(block.header, stored(block));
 }
 
 }  // namespace accelscope::trace

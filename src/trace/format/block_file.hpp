@@ -36,6 +36,9 @@ class BlockFile {
   [[nodiscard]] std::optional<Block> find(std::uint64_t offset);
   /// Valid until the next call. Throws Malformed.
   [[nodiscard]] std::string_view payload(const Block& block);
+  /// The same, but still packed and unchecked.
+  [[nodiscard]] std::string_view stored(const Block& block);
+  [[nodiscard]] BlockUnpacker& unpacker() { return unpacker_; }
 
  private:
   [[nodiscard]] std::string_view read(std::uint64_t offset, std::size_t size);

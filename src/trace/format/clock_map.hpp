@@ -17,6 +17,7 @@ class ClockMap {
 
   [[nodiscard]] std::int64_t to_host(std::int64_t source_ns) const;
   void to_host(std::span<Event> events) const;
+  [[nodiscard]] bool is_the_hosts() const { return syncs_.empty(); }
   [[nodiscard]] std::int64_t error_ns() const { return error_ns_; }
 
  private:

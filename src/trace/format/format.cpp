@@ -72,19 +72,21 @@ BlockPacker::BlockPacker() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
   if (!context_) throw std::bad_alloc();
 }
 
-std::string_view BlockPacker::pack(BlockHeader header, std::span<const Part> parts) {
+std::string_view BlockPacker::pack(BlockHeader header, std::span<const Part> parts,
+                                   std::string_view packed) {
   std::size_t size = sizeof header;
   for (const auto& [part, effort] : parts) {
     if (part.empty()) continue;
     block_.resize(std::max(block_.size(), size + ZSTD_compressBound(part.size())));
     set_effort(context_.get(), effort);
-    const std::size_t packed = ZSTD_compress2(context_.get(), block_.data() + size,
-                                              block_.size() - size, part.data(), part.size());
-    if (ZSTD_isError(packed) != 0) return {};
-    size += packed;
+    const std::size_t added = ZSTD_compress2(context_.get(), block_.data() + size,
+                                             block_.size() - size, part.data(), part.size());
+    if (ZSTD_isError(added) != 0) return {};
+    size += added;
     header.raw_size += part.size();
   }
-  block_.resize(std::max(block_.size(), size));
+  block_.resize(std::max(block_.size(), size + packed.size()));
+  size += packed.copy(block_.data() + size, packed.size());
   kBlockMagic.copy(header.magic.data(), header.magic.size());
   header.stored_size = size - sizeof header;
   header.payload_hash = checksum({block_.data() + sizeof header, header.stored_size});
@@ -104,6 +106,16 @@ std::string_view BlockUnpacker::unpack(const BlockHeader& header, std::string_vi
   require(ZSTD_decompressDCtx(context_.get(), raw_.data(), header.raw_size, stored.data(),
                               stored.size()) == header.raw_size);
   return {raw_.data(), header.raw_size};
+}
+
+std::string_view BlockUnpacker::unpack_frame(std::string_view& stored) {
+  const std::size_t packed = ZSTD_findFrameCompressedSize(stored.data(), stored.size());
+  const std::uint64_t size = ZSTD_getFrameContentSize(stored.data(), stored.size());
+  require(ZSTD_isError(packed) == 0 && size <= kMaxBlockBytes);
+  raw_.resize(std::max<std::size_t>(raw_.size(), size));
+  require(ZSTD_decompressDCtx(context_.get(), raw_.data(), size, stored.data(), packed) == size);
+  stored.remove_prefix(packed);
+  return {raw_.data(), size};
 }
 
 }  // namespace accelscope::trace

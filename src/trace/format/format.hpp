@@ -140,7 +140,9 @@ class BlockPacker {
   BlockPacker();
   /// The whole block, valid until the next call, or empty if compression failed.
   /// Each part is compressed by itself, so that it gets entropy tables of its own.
-  [[nodiscard]] std::string_view pack(BlockHeader header, std::span<const Part> parts);
+  /// `packed` frames follow as they are; the header comes with their unpacked size.
+  [[nodiscard]] std::string_view pack(BlockHeader header, std::span<const Part> parts,
+                                      std::string_view packed = {});
 
  private:
   std::shared_ptr<ZSTD_CCtx_s> context_;
@@ -152,6 +154,8 @@ class BlockUnpacker {
   BlockUnpacker();
   /// The payload, valid until the next call. Throws Malformed.
   [[nodiscard]] std::string_view unpack(const BlockHeader& header, std::string_view stored);
+  /// The same for the first frame alone, which it takes off `stored`.
+  [[nodiscard]] std::string_view unpack_frame(std::string_view& stored);
 
  private:
   std::shared_ptr<ZSTD_DCtx_s> context_;

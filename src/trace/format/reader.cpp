@@ -10,6 +10,7 @@
 #include "trace/format/block_file.hpp"
 #include "trace/format/detail_table.hpp"
 #include "trace/format/launch_index.hpp"
+#include "trace/format/stored_block.hpp"
 
 namespace accelscope::trace {
 namespace {
@@ -258,14 +259,36 @@ struct Reader::State {
     cursor = block->offset;
   }
 
-  void decode(const BlockFile::Block& block) {
-    const BlockHeader& header = block.header;
-    decoder.decode(header, file.payload(block), sources[header.source].clock);
-    if (!sources[header.source].described) describe(header.source, decoder.source());
-    for (const BlockDecoder::Symbol& symbol : decoder.symbols()) {
+  void learn(const BlockHeader& header, const Source& source,
+             std::span<const BlockDecoder::Symbol> symbols) {
+    if (!sources[header.source].described) describe(header.source, source);
+    for (const BlockDecoder::Symbol& symbol : symbols) {
       if (symbol.name == kNumericId || names.contains(symbol.name)) continue;
       charge((names[symbol.name] = valid_utf8(symbol.text)).size());
     }
+  }
+
+  // Whatever is amiss is left for `decode` to report.
+  bool offer(const BlockFile::Block& block, const Taker& take) {
+    const BlockHeader& header = block.header;
+    std::uint32_t& expected = read_sequences[header.stream];
+    if (header.sequence != expected || !sources[header.source].clock.is_the_hosts()) return false;
+    std::optional<StoredBlock> stored;
+    try {
+      stored.emplace(header, file.stored(block), file.unpacker());
+    } catch (const Malformed&) {
+      return false;
+    }
+    learn(header, stored->source(), stored->symbols());
+    if (!take(*stored)) return false;
+    ++expected;
+    return true;
+  }
+
+  void decode(const BlockFile::Block& block) {
+    const BlockHeader& header = block.header;
+    decoder.decode(header, file.payload(block), sources[header.source].clock);
+    learn(header, decoder.source(), decoder.symbols());
     std::uint32_t& expected = read_sequences[header.stream];
     batch = {decoder.runs(), header.stream, header.sequence != expected, block.end()};
     expected = header.sequence + 1;
@@ -309,7 +332,9 @@ Reader::~Reader() = default;
 
 const Info& Reader::info() const { return state_->info; }
 
-const Batch* Reader::next() {
+const Batch* Reader::next() { return next_but({}); }
+
+const Batch* Reader::next_but(const Taker& take) {
   State& state = *state_;
   while (state.cursor < state.scanned) {
     state.skip_ahead();
@@ -318,7 +343,7 @@ const Batch* Reader::next() {
     state.cursor = block->end();
     const BlockHeader& header = block->header;
     if (header.type != BlockType::events || header.source >= state.sources.size()) continue;
-    if (state.skips(outline_of(*block))) continue;
+    if (state.skips(outline_of(*block)) || (take && state.offer(*block, take))) continue;
     try {
       state.decode(*block);
       return &state.batch;
@@ -410,6 +435,15 @@ std::vector<std::string> Reader::stack(std::uint32_t stack) const {
 std::string Reader::track_label(std::uint32_t source, std::uint64_t block) const {
   const auto found = state_->labels.find({source, block});
   return found != state_->labels.end() ? found->second : std::string();
+}
+
+std::vector<std::uint64_t> Reader::labelled_tracks(std::uint32_t source) const {
+  std::vector<std::uint64_t> blocks;
+  for (auto label = state_->labels.lower_bound({source, 0});
+       label != state_->labels.end() && label->first.first == source; ++label) {
+    blocks.push_back(label->first.second);
+  }
+  return blocks;
 }
 
 std::int64_t Reader::clock_error_ns(std::uint32_t source) const {

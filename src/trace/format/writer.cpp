@@ -18,6 +18,7 @@
 #include "trace/format/block_encoder.hpp"
 #include "trace/format/detail_table.hpp"
 #include "trace/format/launch_index.hpp"
+#include "trace/format/stored_block.hpp"
 
 namespace accelscope::trace {
 namespace {
@@ -453,6 +454,27 @@ void Writer::Stream::append(const Run& run) {
     rest.events = rest.events.subspan(kPiece);
   }
   state_->add(lane, rest);
+}
+
+void Writer::Stream::append(const StoredBlock& block, std::uint32_t source,
+                            std::uint64_t flow_shift,
+                            const std::function<std::uint32_t(std::uint32_t)>& name_for) {
+  Writer::State& file = *state_->file;
+  State::Lane& lane = state_->lane_of(source);
+  state_->flush(lane);
+  const auto rename = [&](std::uint32_t old) {
+    const std::uint32_t name = name_for(old);
+    const std::lock_guard lock(file.table_mutex);
+    return std::pair(name, std::string_view(file.names.at(name)));
+  };
+  std::unique_lock lock(file.table_mutex);
+  const Source& described = file.sources.at(source).source;
+  lock.unlock();
+  const std::string_view bytes =
+      block.repack({.source = source, .stream = lane.stream, .sequence = lane.sequence++},
+                   described, flow_shift, rename, state_->packer);
+  file.write_details(1);
+  file.write_events(bytes, {source, block.header().events});
 }
 
 void Writer::Stream::flush() {

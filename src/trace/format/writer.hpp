@@ -76,6 +76,10 @@ class Writer {
     ~Stream();
     /// Compresses and writes a block when enough has gathered.
     void append(const Run& run);
+    /// Adds another trace's block, of a source that is no kernel source. `name_for` gives this
+    /// trace's index for one of that trace.
+    void append(const StoredBlock& block, std::uint32_t source, std::uint64_t flow_shift,
+                const std::function<std::uint32_t(std::uint32_t)>& name_for);
     void flush();
     /// Tells readers that runs are missing here, so that no scope is paired across.
     void mark_gap();
