@@ -22,7 +22,7 @@ USES = {
     "recording": "drivers system trace",
     "stacks": "",
     "inject": "drivers trace recording stacks",
-    "twins": "drivers ptx recording stacks inject",
+    "twins": "drivers ptx trace recording stacks inject",
     "launcher": "system ptx trace recording stacks inject",
     "worker": "drivers system launcher",
     "worker_main": "worker",

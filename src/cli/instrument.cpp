@@ -69,7 +69,8 @@ std::string as_json(const Outcome& outcome) {
       sites.push_back({{"kind", site.kind()},
                        {"file", or_null(site.place.line != 0, site.place.file)},
                        {"line", or_null(site.place.line != 0, site.place.line)},
-                       {"ptx_line", site.ptx_line}});
+                       {"ptx_line", site.ptx_line},
+                       {"left_out", or_null(site.is_left_out, ptx::kWhyLeftOut)}});
     }
     kernels.push_back({{"name", kernel.name},
                        {"sites", std::move(sites)},
@@ -87,8 +88,10 @@ std::string as_text(const Outcome& outcome) {
     } else if (kernel.sites.empty()) {
       text += "  each warp's start and end\n";
     }
-    for (const ptx::Site& site : kernel.sites)
-      text += fmt::format("  {}\n", printable(site.name()));
+    for (const ptx::Site& site : kernel.sites) {
+      text += fmt::format("  {}", printable(site.name()));
+      text += site.is_left_out ? fmt::format(" is left out: {}\n", ptx::kWhyLeftOut) : "\n";
+    }
   }
   for (const std::string& reason : outcome.refusals)
     text += fmt::format("A module has no twins: {}\n", printable(reason));

@@ -5,7 +5,6 @@
 // The part of the CUDA driver API that twins need. tests/twins checks it against cuda.h.
 namespace accelscope::cuda {
 
-using Link = struct OpaqueLink*;
 using Kernel = struct OpaqueKernel*;
 using Graph = struct OpaqueGraph*;
 using Node = struct OpaqueNode*;
@@ -41,7 +40,6 @@ constexpr int kRegisters = 4;
 /// The attributes of a function that a program can set: those of shared memory, and of clusters.
 constexpr int kSettableAttributes[] = {8, 9, 11, 12, 13, 14, 15};
 
-constexpr int kPtxInput = 1;
 constexpr int kInfoLog = 3;
 constexpr int kInfoLogBytes = 4;
 constexpr int kErrorLog = 5;
@@ -57,10 +55,7 @@ constexpr std::uint64_t kLaunchFromDevice = 4;
   X(cuCtxGetCurrent, Context*)                                                             \
   X(cuStreamGetCtx, Stream, Context*)                                                      \
   X(cuStreamWaitEvent, Stream, Event, unsigned)                                            \
-  X(cuLinkCreate_v2, unsigned, int*, void**, Link*)                                        \
-  X(cuLinkAddData_v2, Link, int, void*, std::size_t, const char*, unsigned, int*, void**)  \
-  X(cuLinkComplete, Link, void**, std::size_t*)                                            \
-  X(cuLinkDestroy, Link)                                                                   \
+  X(cuModuleLoadDataEx, Module*, const void*, unsigned, int*, void**)                      \
   X(cuModuleGetGlobal_v2, Address*, std::size_t*, Module, const char*)                     \
   X(cuKernelGetFunction, Function*, Kernel)                                                \
   X(cuFuncGetModule, Module*, Function)                                                    \

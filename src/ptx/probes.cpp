@@ -48,7 +48,7 @@ class Prober {
          ProbeOptions options)
       : kernel_(kernel),
         flow_(kernel),
-        layout_(kernel, flow_, places, options.kinds),
+        layout_(kernel, flow_, places, options.kinds, options.shows_hangs),
         may_diverge_(may_diverge(kernel)),
         shows_hangs_(options.shows_hangs),
         weaver_(kernel, routines, may_diverge_),

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "core/fail.hpp"
+#include "ptx/fusion.hpp"
 #include "ptx/roles.hpp"
 
 namespace accelscope::ptx {
@@ -40,7 +42,7 @@ bool works(const Statement& statement) {
 class Finder {
  public:
   Finder(const Function& kernel, const Flow& flow, const Places& places, Layout& layout)
-      : kernel_(kernel), flow_(flow), places_(places), layout_(layout) {}
+      : kernel_(kernel), flow_(flow), places_(places), fusion_(kernel, flow), layout_(layout) {}
 
   void find_loops(SiteKinds kinds) {
     std::vector<int> depths;
@@ -52,14 +54,23 @@ class Finder {
       is_wait_.push_back(is_site && poll != nullptr);
       const bool is_inside_wait = loop.parent != Flow::kNone && is_wait_[loop.parent];
       if (is_inside_wait) is_wait_.back() = true;
+      // Code in an inner loop could keep the outer one from being unrolled.
+      is_fragile_.push_back(is_fragile(loop.parent) ||
+                            (poll == nullptr && fusion_.rests_on_unrolling(loop)));
       Layout::Loop& found = layout_.loops.emplace_back();
       if (!is_site || is_inside_wait) continue;
       if (poll != nullptr && kinds.waits) found.site = site_at(*poll, true);
       if (poll == nullptr && kinds.loops) found.site = site_at(turning_point(loop), false);
+      if (found.site != Flow::kNone && is_fragile_.back())
+        layout_.sites[std::exchange(found.site, Flow::kNone)].is_left_out = true;
     }
   }
 
-  void find_waits() {
+  [[nodiscard]] bool is_fragile(Index loop) const {
+    return loop != Flow::kNone && is_fragile_[loop];
+  }
+
+  void find_waits(bool have_branches) {
     for (const Flow::Block& block : flow_.blocks) {
       if (block.loop != Flow::kNone && is_wait_[block.loop]) continue;
       const bool is_left_from_braces = std::ranges::any_of(block.out, [&](Index edge) {
@@ -74,7 +85,12 @@ class Finder {
             std::ranges::any_of(piece, [](auto& each) { return works(each) && !waits(each); })) {
           continue;
         }
-        layout_.waits.push_back({first, end, site_at(*wait, true)});
+        const Index site = site_at(*wait, true);
+        if (is_fragile(block.loop) || (have_branches && fusion_.spans(first))) {
+          layout_.sites[site].is_left_out = true;
+        } else {
+          layout_.waits.push_back({first, end, site});
+        }
       }
     }
   }
@@ -129,8 +145,10 @@ class Finder {
   const Function& kernel_;
   const Flow& flow_;
   const Places& places_;
+  Fusion fusion_;
   Layout& layout_;
-  std::vector<bool> is_wait_;  // For each loop.
+  std::vector<bool> is_wait_;  // These two for each loop.
+  std::vector<bool> is_fragile_;
   std::map<std::tuple<bool, Place, std::uint32_t>, Index> indices_;
 };
 
@@ -159,11 +177,14 @@ std::string Site::name() const {
                      place.line);
 }
 
-Layout::Layout(const Function& kernel, const Flow& flow, const Places& places, SiteKinds kinds) {
+Layout::Layout(const Function& kernel, const Flow& flow, const Places& places, SiteKinds kinds,
+               bool waits_branch) {
   Finder finder(kernel, flow, places, *this);
   finder.find_loops(kinds);
-  if (kinds.waits) finder.find_waits();
-  for (auto& [loop, role] : roles_of_loops(kernel, flow)) loops[loop].role = std::move(role);
+  if (kinds.waits) finder.find_waits(waits_branch);
+  for (auto& [loop, role] : roles_of_loops(kernel, flow)) {
+    if (!finder.is_fragile(loop)) loops[loop].role = std::move(role);
+  }
 }
 
 }  // namespace accelscope::ptx

@@ -25,11 +25,15 @@ struct Site {
   bool is_wait = false;
   Place place;
   std::uint32_t ptx_line = 0;  ///< Of the first copy.
+  /// Some or all of its copies record nothing, since that could change a result: see Fusion.
+  bool is_left_out = false;
 
   [[nodiscard]] const char* kind() const { return is_wait ? "wait" : "loop"; }
   /// "wait attention.py:34".
   [[nodiscard]] std::string name() const;
 };
+
+constexpr const char* kWhyLeftOut = "recording there could change the last bit of a result";
 
 /// Where a kernel's sites are. Each `site` is an index into `sites`.
 struct Layout {
@@ -44,7 +48,9 @@ struct Layout {
     std::string role;                ///< Of the warps that enter it, or empty.
   };
 
-  Layout(const Function& kernel, const Flow& flow, const Places& places, SiteKinds kinds);
+  /// With `waits_branch`, the code at a wait has a branch in it, as that at a loop always has.
+  Layout(const Function& kernel, const Flow& flow, const Places& places, SiteKinds kinds,
+         bool waits_branch);
 
   std::vector<Site> sites;
   std::vector<Wait> waits;

@@ -2,7 +2,6 @@
 add_library(accelscope_twins MODULE)
 accelscope_glob_sources(accelscope_twins)
 target_link_libraries(accelscope_twins PRIVATE accelscope_internal)
-target_include_directories(accelscope_twins SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_options(accelscope_twins PRIVATE LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(accelscope_twins PROPERTIES

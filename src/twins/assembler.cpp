@@ -1,32 +1,21 @@
 #include "twins/assembler.hpp"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <array>
-#include <optional>
+#include <fstream>
 
-#include "core/cleanup.hpp"
 #include "core/fail.hpp"
-#include "core/input_file.hpp"
-#include "core/output_file.hpp"
 #include "core/text.hpp"
 #include "drivers/cuda_modules.hpp"
+#include "trace/format/format.hpp"
 
 namespace accelscope::twins {
 namespace {
 
 constexpr std::size_t kLogBytes = 16 << 10;
-constexpr std::size_t kMostCubinBytes = 256 << 20;
-constexpr std::size_t kDigestLetters = 32;
 
-std::string digest(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-}
-
-Assembled by_driver(std::string& ptx) {
-  const cuda::ModuleDriver& api = cuda::module_driver();
+// Not through cuLinkCreate, though that would give us the cubin. It makes relocatable code, which
+// is slower and has no setmaxnreg.
+Assembled by_driver(const std::string& ptx) {
   std::string info(kLogBytes, '\0');
   std::string errors(kLogBytes, '\0');
   const auto number = [](std::size_t value) { return reinterpret_cast<void*>(value); };
@@ -34,59 +23,33 @@ Assembled by_driver(std::string& ptx) {
                      cuda::kVerboseLog};
   std::array<void*, options.size()> values{info.data(), number(kLogBytes - 1), errors.data(),
                                            number(kLogBytes - 1), number(1)};
-  cuda::Link link = nullptr;
-  cuda::check(api.cuLinkCreate_v2(options.size(), options.data(), values.data(), &link),
-              "starting the assembler");
-  Cleanup cleanup;
-  cleanup.add([&] { api.cuLinkDestroy(link); });
-  void* cubin = nullptr;
-  std::size_t size = 0;
-  if (api.cuLinkAddData_v2(link, cuda::kPtxInput, ptx.data(), ptx.size() + 1, "twin", 0, nullptr,
-                           nullptr) != cuda::kSuccess ||
-      api.cuLinkComplete(link, &cubin, &size) != cuda::kSuccess) {
-    errors.resize(errors.find_first_of("\n\0", 0, 2));
+  cuda::Module module = nullptr;
+  const cuda::Result result = cuda::module_driver().cuModuleLoadDataEx(
+      &module, ptx.c_str(), options.size(), options.data(), values.data());
+  errors.resize(errors.find_first_of("\n\0", 0, 2));
+  if (result != cuda::kSuccess && !errors.empty())
     fail(ErrorCode::unsupported, "the driver could not assemble its twin: {}", valid_utf8(errors));
-  }
-  return {{static_cast<const char*>(cubin), size},
-          info.find("instructions are serialized") != std::string::npos};
-}
-
-// A file is a digest of the rest, a letter that says whether wgmma is serialised, and the cubin.
-std::optional<Assembled> read_cached(const std::filesystem::path& path) {
-  try {
-    const std::string file = read_file(path, kMostCubinBytes);
-    if (file.size() > kDigestLetters && file.starts_with(digest(file.substr(kDigestLetters))))
-      return Assembled{file.substr(kDigestLetters + 1), file[kDigestLetters] == 'y'};
-    return std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
-bool write_cached(const std::filesystem::path& path, const Assembled& assembled) {
-  try {
-    std::error_code ignored;
-    std::filesystem::create_directories(path.parent_path(), ignored);
-    const std::string rest = (assembled.serialises_wgmma ? 'y' : 'n') + assembled.cubin;
-    OutputFile file(path);
-    file.write(digest(rest) + rest);
-    file.commit();
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
+  cuda::check(result, "loading its twin");
+  return {module, info.find("instructions are serialized") != std::string::npos};
 }
 
 }  // namespace
 
-Assembled assemble(std::string ptx, std::uint32_t capability, const std::filesystem::path& cache) {
-  if (cache.empty()) return by_driver(ptx);
+// Code that comes from the driver's cache has no log, so an empty file stands for the warning.
+Assembled assemble(const std::string& ptx, std::uint32_t capability,
+                   const std::filesystem::path& cache) {
+  Assembled assembled = by_driver(ptx);
+  if (cache.empty()) return assembled;
   int version = 0;
   cuda::driver().cuDriverGetVersion(&version);
-  const auto path = cache / fmt::format("{}-sm{}-cuda{}", digest(ptx), capability, version);
-  if (auto cached = read_cached(path)) return std::move(*cached);
-  Assembled assembled = by_driver(ptx);
-  write_cached(path, assembled);
+  const auto mark = cache / fmt::format("{:016x}-sm{}-cuda{}.serialised", trace::checksum(ptx),
+                                        capability, version);
+  std::error_code ignored;
+  if (assembled.serialises_wgmma) {
+    std::filesystem::create_directories(cache, ignored);
+    std::ofstream(mark).flush();
+  }
+  assembled.serialises_wgmma |= std::filesystem::exists(mark, ignored);
   return assembled;
 }
 

@@ -3,16 +3,18 @@
 #include <filesystem>
 #include <string>
 
+#include "drivers/cuda.hpp"
+
 namespace accelscope::twins {
 
 struct Assembled {
-  std::string cubin;
+  cuda::Module module = nullptr;
   bool serialises_wgmma = false;
 };
 
-/// By the driver, for the current context's device, unless `cache` has it. Throws `unsupported`
-/// with the assembler's own words.
-[[nodiscard]] Assembled assemble(std::string ptx, std::uint32_t capability,
+/// Has the driver assemble and load it, in the current context. The driver caches the machine code
+/// on disk, and `cache` keeps what it said of it. Throws `unsupported` with the assembler's words.
+[[nodiscard]] Assembled assemble(const std::string& ptx, std::uint32_t capability,
                                  const std::filesystem::path& cache);
 
 }  // namespace accelscope::twins

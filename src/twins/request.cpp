@@ -1,7 +1,5 @@
 #include "twins/request.hpp"
 
-#include <fnmatch.h>
-
 #include <utility>
 
 #include "core/environment.hpp"
@@ -9,6 +7,7 @@
 #include "inject/interface.hpp"
 #include "recording/ambient.hpp"
 #include "stacks/symbols.hpp"
+#include "trace/analysis/kernel_names.hpp"
 
 namespace accelscope::twins {
 namespace {
@@ -46,10 +45,8 @@ Request Request::from_environment() {
 }
 
 bool Request::matches(const std::string& kernel) const {
-  const std::string shown = stacks::demangle(kernel);
-  return std::ranges::any_of(
-      std::array{kernel, shown, shown.substr(0, shown.find('('))},
-      [&](const std::string& name) { return fnmatch(pattern.c_str(), name.c_str(), 0) == 0; });
+  return trace::kernel_matches(pattern, stacks::demangle(kernel)) ||
+         trace::kernel_matches(pattern, kernel);
 }
 
 bool Request::chooses(std::uint64_t launch) const {

@@ -1,5 +1,7 @@
 #include "twins/twin.hpp"
 
+#include <fmt/format.h>
+
 #include "core/fail.hpp"
 #include "inject/interface.hpp"
 #include "ptx/twin.hpp"
@@ -75,6 +77,9 @@ Twin::Twin(const Kernel& kernel, cuda::Function original, const cuda::Shape& sha
   } else if (!trouble.empty()) {
     note_ = fmt::format("may be slowed, since {}", trouble);
   }
+  if (loaded_.left_out.empty()) return;
+  note_ += fmt::format("{}leaves out {}, since {}", note_.empty() ? "" : "; it ",
+                       fmt::join(loaded_.left_out, ", "), ptx::kWhyLeftOut);
 }
 
 Twin::Loaded Twin::load(const ptx::Program& program, const ptx::Function& source,
@@ -85,14 +90,15 @@ Twin::Loaded Twin::load(const ptx::Program& program, const ptx::Function& source
   ptx::TwinWriter writer(
       program, ptx::built_in_routines(),
       {{kinds, request.probes.shows_hangs}, suffix, registers_to_spare(original_, shape)});
-  writer.add(source);
+  const std::vector<ptx::Site> sites = writer.add(source);
   const Assembled assembled = assemble(writer.text(), capability, request.cache);
 
-  Loaded loaded{.kinds = kinds, .linked = writer.linked(), .copied = writer.copied()};
-  const cuda::ModuleDriver& api = module_driver();
-  cuda::check(api.cuModuleLoadData(&loaded.module, assembled.cubin.data()), "loading its twin");
-  cuda::check(api.cuModuleGetFunction(&loaded.function, loaded.module,
-                                      (std::string(source.name) + suffix).c_str()),
+  Loaded loaded{assembled.module, nullptr, kinds, writer.linked(), writer.copied()};
+  for (const ptx::Site& site : sites) {
+    if (site.is_left_out) loaded.left_out.push_back(site.name());
+  }
+  cuda::check(module_driver().cuModuleGetFunction(&loaded.function, loaded.module,
+                                                  (std::string(source.name) + suffix).c_str()),
               "loading its twin");
   match(loaded.function, shape);
   // Warps that ask for more registers than their block has wait for ever.

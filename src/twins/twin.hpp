@@ -35,7 +35,8 @@ class Twin {
     ptx::SiteKinds kinds;
     std::vector<std::string> linked;
     std::vector<std::string> copied;
-    std::string disturbance;  ///< Such as "spills registers".
+    std::vector<std::string> left_out;  ///< Sites.
+    std::string disturbance;            ///< Such as "spills registers".
   };
 
   [[nodiscard]] Loaded load(const ptx::Program& program, const ptx::Function& source,

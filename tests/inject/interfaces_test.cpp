@@ -88,7 +88,6 @@ TEST(Interfaces, Twins) {
       {kSettableAttributes[0], CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES},
       {kSettableAttributes[2], CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH},
       {kSettableAttributes[6], CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE},
-      {kPtxInput, CU_JIT_INPUT_PTX},
       {kInfoLog, CU_JIT_INFO_LOG_BUFFER},
       {kInfoLogBytes, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES},
       {kErrorLog, CU_JIT_ERROR_LOG_BUFFER},

@@ -219,16 +219,11 @@ def test_a_kernel_without_ptx_is_listed_with_the_way_out(record, nvcc, tmp_path)
     assert any("-lineinfo" in warning for warning in run.summary()["warnings"])
 
 
-def test_twins_are_cached_and_a_damaged_entry_is_made_again(record, tmp_path):
-    def assembled():
-        run = record(FIVE_LAUNCHES + "; print(driver.stand_in_assembled())", "--inside")
+def test_a_warning_outlasts_the_log_that_the_drivers_cache_does_not_keep(record):
+    for planted in {"STAND_IN_SERIALISES": "accelscope_sum0"}, None:
+        run = record(FIVE_LAUNCHES, "--inside", "--sites", "loops,waits", env=planted)
         assert run.ran == "ottto"
-        return int(run.lines[0])
-
-    assert [assembled(), assembled()] == [1, 0]
-    (entry,) = (tmp_path / "cache/accelscope/twins").iterdir()
-    entry.write_bytes(entry.read_bytes()[:-100])
-    assert assembled() == 1
+        assert 'only, since with "loops,waits" its twin\'s wgmma is serialised' in run.stderr
 
 
 GRAPH = """
@@ -303,6 +298,40 @@ def test_python_records_inside_twice(cli, program, tmp_path):
     assert run.ran == ("oto" + "oo" + "o") * 2
     assert "its loading was not seen" in run.stderr
     assert run.scopes() == {"kernel": 1, "loop steps.txt:2": 3, "loop steps.txt:3": 6}
+
+
+def test_python_finds_what_torch_compile_loaded_before(cli, program, tmp_path):
+    text = """
+        import pathlib, types, accelscope
+        class StaticTritonCompileResult:
+            compile_meta = {"device": 0}
+            def __init__(self, key):
+                self.kernel = types.SimpleNamespace(name="steps", hash=key, function=load()[1])
+        sys.modules["torch._inductor.runtime.triton_heuristics"] = types.SimpleNamespace(
+            StaticTritonCompileResult=StaticTritonCompileResult,
+            triton_cache_dir="cache{}".format,
+            triton_hash_to_path_key=str.upper,
+        )
+        os.makedirs("cache0/KEPT")
+        pathlib.Path("cache0/KEPT/steps.cubin").write_bytes(PTX)
+        results = [StaticTritonCompileResult(key) for key in ("kept", "deleted")]
+        with accelscope.record("run.ascope", inside=True, launches=1):
+            for result in results:
+                launch(result.kernel.function, 2)
+        """
+    result = subprocess.run(program(text), cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert Run(cli, tmp_path / "run.ascope", result).ran == "ot" + "oo"
+
+
+def test_a_loop_that_could_change_a_result_is_left_out_with_a_warning(record):
+    text = """
+        crossing = b"add.f32 %x, %x, %y; mul.f32 %y, %x, %x;"
+        image = PTX.replace(b"  .reg .pred", b"  .reg .f32 %x, %y;\\n  .reg .pred")
+        launch(load(image=image.replace(b"bar.sync 0;", crossing))[1], 2)
+        """
+    run = record(text, "--inside")
+    assert run.ran == "ot" and run.scopes() == {"kernel": 1}
+    assert "leaves out loop steps.txt:2, loop steps.txt:3, since" in run.stderr
 
 
 @pytest.mark.parametrize(

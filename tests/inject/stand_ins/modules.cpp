@@ -1,22 +1,18 @@
 // The stand-in driver's modules. It has ptxas check a twin, and then keeps its PTX as its cubin.
 // A twin goes wrong if its PTX holds the text of one of these:
 //   STAND_IN_SPILLS      it takes local memory
+//   STAND_IN_SERIALISES  the assembler's log warns of its wgmma
 //   STAND_IN_CROWDS      an SM holds fewer of its blocks
 //   STAND_IN_FAILS       its launch is refused
 
 #include "modules.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "calls.hpp"
 
-struct CUlinkState_st {
-  std::string ptx;
-};
-
 namespace {
-
-int assembled = 0;
 
 CUmodule load(const void* image) {
   const auto* text = static_cast<const char*>(image);
@@ -38,34 +34,19 @@ bool stand_in::is_planted(const char* variable, const CUfunc_st& function) {
 
 extern "C" {
 
-int stand_in_assembled() { return assembled; }
 const char* stand_in_ptx(CUfunction function) { return function->module->ptx.c_str(); }
 
-CUresult cuLinkCreate(unsigned /*count*/, CUjit_option* /*options*/, void** /*values*/,
-                      CUlinkState* link) {
-  *link = new CUlinkState_st;
-  return CUDA_SUCCESS;
-}
-
-CUresult cuLinkAddData(CUlinkState link, CUjitInputType type, void* data, std::size_t /*size*/,
-                       const char* /*name*/, unsigned /*count*/, CUjit_option* /*options*/,
-                       void** /*values*/) {
-  ++assembled;
-  link->ptx = static_cast<const char*>(data);
+CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count,
+                            CUjit_option* options, void** values) {
+  DRIVER_CALL(cuModuleLoadDataEx, module, image, count, options, values);
   // NOLINTNEXTLINE(bugprone-command-processor): a fixed command.
   FILE* ptxas = popen("env -u LD_LIBRARY_PATH " PTXAS " -O1 -arch=sm_90a -o /dev/null -", "w");
-  std::fputs(link->ptx.c_str(), ptxas);
-  return pclose(ptxas) == 0 && type == CU_JIT_INPUT_PTX ? CUDA_SUCCESS : CUDA_ERROR_INVALID_PTX;
-}
-
-CUresult cuLinkComplete(CUlinkState link, void** cubin, std::size_t* size) {
-  *cubin = link->ptx.data();
-  *size = link->ptx.size() + 1;
-  return CUDA_SUCCESS;
-}
-
-CUresult cuLinkDestroy(CUlinkState link) {
-  delete link;
+  std::fputs(static_cast<const char*>(image), ptxas);
+  if (pclose(ptxas) != 0) return CUDA_ERROR_INVALID_PTX;
+  *module = load(image);
+  const auto log = std::find(options, options + count, CU_JIT_INFO_LOG_BUFFER) - options;
+  if (log != count && stand_in::is_planted("STAND_IN_SERIALISES", *function_in(*module, "")))
+    std::sprintf(static_cast<char*>(values[log]), "wgmma.mma_async instructions are serialized");
   return CUDA_SUCCESS;
 }
 

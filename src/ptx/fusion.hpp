@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "ptx/flow.hpp"
+
+namespace accelscope::ptx {
+
+/// The assembler fuses a multiply and an add that have no rounding mode, which changes the last bit
+/// of the sum. It does so only within a basic block, and after its own unrolling. So a branch that
+/// we add between the two could change a result.
+class Fusion {
+ public:
+  Fusion(const Function& kernel, const Flow& flow);
+
+  /// Whether a product that may be fused is under way just before this statement.
+  [[nodiscard]] bool spans(Flow::Index statement) const { return spans_[statement]; }
+  /// Whether unrolling this loop could bring such a product together with its add.
+  [[nodiscard]] bool rests_on_unrolling(const Flow::Loop& loop) const;
+
+ private:
+  const Function& kernel_;
+  const Flow& flow_;
+  std::vector<bool> spans_;  // Also for the kernel's end.
+};
+
+}  // namespace accelscope::ptx

@@ -1,0 +1,86 @@
+"""ptxas fuses a multiply with an add after it unrolls. A twin must leave it free to do the same."""
+
+import json
+import struct
+import subprocess
+from collections import Counter
+
+import pytest
+
+KERNEL = """.version 8.0
+.target sm_90
+.address_size 64
+.visible .entry k(.param .u64 data, .param .u32 count) {{
+  .reg .b64 at; .reg .b32 i, n; .reg .f32 x, y, product, copy, sum; .reg .pred more;
+  ld.param.u64 at, [data]; ld.param.u32 n, [count];
+  ld.global.f32 sum, [at]; ld.global.f32 y, [at+4]; ld.global.f32 product, [at+8];
+  mov.b32 i, 0;
+  {before}
+turn:
+  {head}
+  add.u64 at, at, 4; ld.global.f32 x, [at+8];
+  {inside}
+  add.u32 i, i, 1; setp.lt.u32 more, i, {turns};
+  @more bra turn;
+  {after}
+  st.global.f32 [at], sum;
+  ret;
+}}
+"""
+MULTIPLY, ADD = "mul.f32 product, x, y;", "add.f32 sum, sum, product;"
+CROSSING = {
+    "into the next turn": {"inside": ADD + MULTIPLY, "turns": "n"},
+    "as a quotient": {"inside": ADD + "div.full.f32 product, x, y;"},
+    "through a copy": {"inside": ADD + "mul.f32 copy, x, y; neg.f32 product, copy;"},
+    "into the loop": {"before": "mul.f32 product, y, y;", "inside": ADD + "max.f32 sum, sum, x;"},
+    "out of the loop": {"inside": MULTIPLY + "max.f32 sum, sum, x;", "after": ADD},
+    "past its add": {"inside": MULTIPLY + ADD, "after": "st.global.f32 [at+4], product;"},
+}
+HARMLESS = {
+    "within a turn": {"inside": MULTIPLY + ADD},
+    "rounded": {"inside": ADD + "mul.rn.f32 product, x, y;"},
+    "never added": {"inside": "mul.f32 sum, sum, x;"},
+    "never unrolled": {"head": '.pragma "nounroll";', "inside": ADD + MULTIPLY},
+}
+OPCODES = {0x20: "FMUL", 0x21: "FADD", 0x23: "FFMA"}  # The low bits of an sm_90 instruction.
+
+
+def arithmetic_in(cubin):
+    (table,), (count,) = struct.unpack_from("Q", cubin, 40), struct.unpack_from("H", cubin, 60)
+    sections = [struct.unpack_from("IIQQQQ", cubin, table + 64 * i) for i in range(count)]
+    (code,) = [cubin[at : at + size] for _, _, flags, _, at, size in sections if flags & 4]
+    opcodes = (word & 0x1FF for word, _ in struct.iter_unpack("QQ", code))
+    return Counter(OPCODES[opcode] for opcode in opcodes if opcode in OPCODES)
+
+
+@pytest.fixture
+def twin_of(cli, toolkit, tmp_path):
+    """Gives the one site, and the arithmetic of the original and of the twin."""
+
+    def assembled(name):
+        command = [toolkit("ptxas"), "-arch=sm_90", name, "-o", "cubin"]
+        subprocess.run(command, cwd=tmp_path, check=True)
+        return arithmetic_in((tmp_path / "cubin").read_bytes())
+
+    def run(parts):
+        parts = {"before": "", "head": "", "after": "", "turns": 4} | parts
+        (tmp_path / "k.ptx").write_text(KERNEL.format(**parts))
+        listing = cli("instrument", tmp_path / "k.ptx", "--json", "-o", tmp_path / "twin.ptx")
+        ((site,),) = [kernel["sites"] for kernel in json.loads(listing.stdout)["kernels"]]
+        return site, assembled("k.ptx"), assembled("twin.ptx")
+
+    return run
+
+
+@pytest.mark.parametrize("parts", CROSSING.values(), ids=CROSSING)
+def test_a_loop_that_a_product_crosses_is_left_as_it_is(twin_of, parts):
+    site, original, twin = twin_of(parts)
+    assert original["FFMA"] > 0 and twin == original
+    assert "last bit" in site["left_out"]
+
+
+@pytest.mark.parametrize("parts", HARMLESS.values(), ids=HARMLESS)
+def test_any_other_loop_is_recorded_and_fused_alike(twin_of, parts):
+    site, original, twin = twin_of(parts)
+    assert site["left_out"] is None
+    assert original and set(twin) == set(original)
