@@ -1,6 +1,7 @@
 #include "ptx/probes.hpp"
 
 #include <filesystem>
+#include <set>
 
 #include "core/fail.hpp"
 #include "core/input_file.hpp"
@@ -70,6 +71,7 @@ class Prober {
       before_[wait.first] += enter(wait.site);
       after_[wait.end - 1] += leave(wait.site);
     }
+    for (Index edge = 0; edge < flow_.edges.size(); ++edge) turn_before_test(edge);
     for (Index edge = 0; edge < flow_.edges.size(); ++edge) add_to_edge(edge);
     for (Index i = 0; i < kernel_.body.size(); ++i) {
       if (!before_[i].empty()) edits.insert_before(kernel_.body[i].text, before_[i]);
@@ -144,9 +146,42 @@ class Prober {
     return weaver_.stamp(false) + weaver_.append(kEnd, names_[site]);
   }
 
-  std::string code_for(const Flow::Edge& edge) {
+  // A loop that tests at its end must go on doing so. With our code between the test and the branch
+  // back, the assembler may copy the whole body to move the test there again.
+  void turn_before_test(Index back) {
+    const Index loop = flow_.blocks[flow_.edges[back].to].loop;
+    if (loop == Flow::kNone || flow_.loops[loop].head != flow_.edges[back].to) return;
+    const Index site = layout_.loops[loop].site;
+    if (site == Flow::kNone || layout_.sites[site].is_wait || !flow_.edges[back].takes_code) return;
+    const Flow::Block& last = flow_.blocks[flow_.edges[back].from];
+    const bool only_branches = last.out.size() == 1 && last.in.size() == 1 &&
+                               flow_.edges[back].branch == last.first;
+    const Index stays = only_branches ? last.in[0] : back;
+    const Flow::Block& tested = flow_.blocks[flow_.edges[stays].from];
+    if (tested.loop != loop || tested.out.size() != 2) return;
+    const Index leaves = tested.out[tested.out[0] == stays ? 1 : 0];
+    const Flow::Edge& in = flow_.edges[stays];
+    const Flow::Edge& out = flow_.edges[leaves];
+    if (flow_.loops[loop].holds[out.to] || !in.takes_code || !out.takes_code) return;
+
+    const Index branch = std::min(in.branch, out.branch);
+    const std::string_view guard = kernel_.body[branch].guard;
+    const bool is_negated = guard.starts_with('!');
+    std::string& code = before_[branch];
+    code += weaver_.stamp(true);
+    code += weaver_.append(kEnd, names_[site]);
+    code += fmt::format("{{ .reg .pred accelscope_again; {}.pred accelscope_again, {};\n{}}}\n",
+                        is_negated == (branch == in.branch) ? "not" : "mov",
+                        guard.substr(is_negated ? 1 : 0),
+                        weaver_.append_if("accelscope_again", kBegin, names_[site]));
+    turned_.insert({back, leaves});
+  }
+
+  std::string code_for(const Flow::Edge& edge, bool has_turned) {
     std::string code;
-    for (Index loop = flow_.blocks[edge.from].loop;
+    const Index innermost = flow_.blocks[edge.from].loop;
+    if (has_turned && flow_.loops[innermost].holds[edge.to]) return code;
+    for (Index loop = has_turned ? flow_.loops[innermost].parent : innermost;
          loop != Flow::kNone && !flow_.loops[loop].holds[edge.to];
          loop = flow_.loops[loop].parent) {
       if (layout_.loops[loop].site != Flow::kNone) code += leave(layout_.loops[loop].site);
@@ -167,7 +202,7 @@ class Prober {
 
   void add_to_edge(Index index) {
     const Flow::Edge& edge = flow_.edges[index];
-    const std::string code = edge.takes_code ? code_for(edge) : "";
+    const std::string code = edge.takes_code ? code_for(edge, turned_.contains(index)) : "";
     if (code.empty()) return;
     if (edge.branch == Flow::kNone) {
       const Index end = flow_.blocks[edge.from].end;
@@ -200,6 +235,7 @@ class Prober {
   u32 sum_count_ = 0;
   std::vector<std::string> before_;  // These two for each statement.
   std::vector<std::string> after_;
+  std::set<Index> turned_;  // Edges whose innermost loop has ended its turn before them.
   std::string first_edge_;  // Into a loop that the kernel starts with.
 };
 

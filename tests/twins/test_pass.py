@@ -69,6 +69,12 @@ def test_sites_are_chosen_by_kind(instrument):
     assert kinds("--sites", "blocks") == []
 
 
+def test_a_loop_that_tests_at_its_end_still_does(instrument):
+    instrument(HERE / "steps.ptx")
+    branches_back = re.findall(r"(@%more )?bra (columns|rows);", instrument.ptx)
+    assert branches_back == [("@%more ", "columns"), ("@%more ", "rows")]
+
+
 def test_without_line_information_a_site_has_its_line_of_ptx(instrument, nvcc):
     (site,) = instrument(nvcc(HERE / "tiny.cu", "-arch=sm_90", "-fatbin"))["tiny"]["sites"]
     assert (site["file"], site["line"]) == (None, None) and site["ptx_line"] > 0

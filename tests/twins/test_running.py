@@ -81,6 +81,23 @@ def test_a_few_launches_after_the_first_record_each_turn_of_each_loop(record):
     assert not [name for name, _ in run.events(EventKind.SPAN) if name.startswith("cuMem")]
 
 
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "not.pred %more, %more; @!%more bra columns;",
+        "@!%more bra done; bra.uni columns; done:",
+        "not.pred %more, %more; @%more bra done; bra.uni columns; done:",
+        "@!%more bra done; mov.pred %more, %more; bra columns; done:",
+    ],
+)
+def test_each_way_to_end_a_turn_records_the_same(record, ending):
+    image = f"PTX.replace(b'@%more bra columns;', {ending.encode()})"
+    run = record(f"launch(load(image={image})[1], 2)", "--inside")
+    assert (run.ran, run.total) == ("ot", 2 * 6)
+    assert run.scopes() == {"kernel": 1, "loop steps.txt:2": 3, "loop steps.txt:3": 6}
+    assert len(run.events(EventKind.BEGIN)) == 10
+
+
 def test_a_planted_wait_is_found_on_its_line(record):
     run = record(FIVE_LAUNCHES, "--inside=st*", "--sites", "waits", "--launches", 1)
     ((name, waited),) = run.events(EventKind.COUNTER)
