@@ -2,8 +2,11 @@
 
 #include <charconv>
 #include <set>
+#include <utility>
 
 #include "core/fail.hpp"
+#include "core/log.hpp"
+#include "ptx/mark_layout.hpp"
 
 namespace accelscope::ptx {
 namespace {
@@ -84,60 +87,91 @@ class Expander {
 
   void run() {
     std::vector<const Statement*> records;
-    std::size_t ends = 0;
     for (const Statement& mark : kernel_.body) {
       if (!is_mark(mark)) continue;
-      if (mark.rest.empty() || std::ranges::count(mark.operands(), "") != 0) refuse(mark);
+      if (mark.depth != 0 || mark.rest.empty() || std::ranges::count(mark.operands(), "") != 0)
+        refuse(mark);
       if (mark.is("accelscope.record")) records.push_back(&mark);
-      ends += mark.is("accelscope.end_laps") || mark.operands()[0] == "1" ? 1 : 0;
     }
     if (records.empty()) {
       fail(ErrorCode::bad_input, "{}: its events must be inside `with record(timeline):`",
            kernel_.name);
     }
-    tests_ends_ = ends >= kMaxOpenEnds;
-    for (const Statement& mark : kernel_.body) {
-      if (is_mark(mark) && !mark.is("accelscope.record")) edits_.replace(mark.text, expand(mark));
+    const Statement* handle = nullptr;
+    for (const Statement* mark : records) {
+      if (handle == nullptr) handle = parameter_behind(kernel_, mark->operands()[0]);
     }
-    std::string entry = gathers_ ? kGatherState : "";
+    const MarkLayout layout(kernel_, handle == nullptr);
+    if (layout.may_change_results) {
+      log::warn(
+          "{}: an event lies between a multiply and an add, so the last bit of their sum may "
+          "differ with recording on; move the event, or pass enable_fp_fusion=False",
+          kernel_.name);
+    }
+    for (const Statement& mark : kernel_.body) {
+      if (is_mark(mark) && !mark.is("accelscope.record")) expand(mark, layout);
+    }
+    std::string entry = declarations_ + (gathers_ ? kGatherState : "");
     for (const u32 series : series_)
       entry += fmt::format(".reg .pred accelscope_lap{0};\nsetp.ne.u32 accelscope_lap{0}, 0, 0;\n",
                            series);
-    weaver_.finish(edits_, entry + open(records));
+    weaver_.finish(edits_, entry + open(records, handle));
   }
 
  private:
-  std::string expand(const Statement& mark) {
-    const std::vector<std::string_view> operands = mark.operands();
+  void expand(const Statement& mark, const MarkLayout& layout) {
+    std::vector<std::string_view> operands = mark.operands();
     if (operands.size() < 2) refuse(mark);
-    if (mark.is("accelscope.gather")) {
-      gathers_ = true;
-      return fmt::format(kGather, operands[0], operands[1]);
+    if (mark.is_any({"accelscope.gather", "accelscope.gathered"}))
+      return edits_.replace(mark.text, gather(mark, operands));
+    const auto split = layout.splits.find(&mark);
+    if (split == layout.splits.end()) {
+      const std::string stamp = weaver_.stamp(layout.tests(mark));
+      return edits_.replace(mark.text, stamp + append(mark, operands));
     }
+    const std::string time = keep();
+    const std::string value = operands.size() > 2 ? keep() : "";
+    std::string text = fmt::format("{}mov.b64 {}, accelscope_now;\n", weaver_.stamp(false), time);
+    if (!value.empty()) text += fmt::format("mov.b64 {}, {};\n", value, std::exchange(operands[2], value));
+    edits_.replace(mark.text, text);
+    if (layout.tests(mark)) edits_.insert_before(split->second.tests_before->text, weaver_.make_room());
+    edits_.insert_after(split->second.appends_after->text,
+                        fmt::format("\nmov.b64 accelscope_now, {};\n{}", time, append(mark, operands)));
+  }
+
+  // Gives a new register.
+  std::string keep() {
+    std::string name = fmt::format("accelscope_kept{}", kept_++);
+    declarations_ += fmt::format(".reg .b64 {};\n", name);
+    return name;
+  }
+
+  std::string append(const Statement& mark, const std::vector<std::string_view>& operands) {
     const u32 number = number_in(mark, operands[0], 10);
     const std::string name = name_in(mark, operands[1]);
     if (mark.is("accelscope.event")) {
       if (number > kRole) refuse(mark);
-      const std::string stamp = weaver_.stamp(number != kEnd || tests_ends_);
-      return stamp + weaver_.append(Kind{number}, name, operands.size() > 2 ? operands[2] : "");
-    }
-    if (mark.is("accelscope.gathered")) {
-      if (number > kRole || operands.size() != 4) refuse(mark);
-      return report_gathered(Kind{number}, name, name_in(mark, operands[2]),
-                             name_in(mark, operands[3]));
+      return weaver_.append(Kind{number}, name, operands.size() > 2 ? operands[2] : "");
     }
     const bool goes_on = mark.is("accelscope.lap");
     if (!goes_on && !mark.is("accelscope.end_laps")) refuse(mark);
     series_.insert(number);
-    std::string text = weaver_.stamp(goes_on || tests_ends_);
-    text += weaver_.append_if(fmt::format("accelscope_lap{}", number), kEnd, name);
+    std::string text = weaver_.append_if(fmt::format("accelscope_lap{}", number), kEnd, name);
     text += fmt::format("setp.ne.u32 accelscope_lap{}, {}, 0;\n", number, goes_on ? 1 : 0);
     return goes_on ? text + weaver_.append(kBegin, name) : text;
   }
 
+  std::string gather(const Statement& mark, const std::vector<std::string_view>& operands) {
+    gathers_ = true;
+    if (mark.is("accelscope.gather")) return fmt::format(kGather, operands[0], operands[1]);
+    const u32 kind = number_in(mark, operands[0], 10);
+    if (kind > kRole || operands.size() != 4) refuse(mark);
+    return report_gathered(Kind{kind}, name_in(mark, operands[1]), name_in(mark, operands[2]),
+                           name_in(mark, operands[3]));
+  }
+
   std::string report_gathered(Kind kind, const std::string& name, const std::string& mask_name,
                               const std::string& count_name) {
-    gathers_ = true;
     const u32 number = reports_++;
     std::string text = fmt::format(kCombineGathered, number);
     const auto record = [&](Kind what, const std::string& called, const char* value) {
@@ -152,10 +186,8 @@ class Expander {
 
   // A handle that is a parameter is there from the kernel's first instruction, which the warps of
   // every partition run. Returns what goes there.
-  std::string open(const std::vector<const Statement*>& records) {
-    for (const Statement* mark : records) {
-      const Statement* load = parameter_behind(kernel_, mark->operands()[0]);
-      if (load == nullptr) continue;
+  std::string open(const std::vector<const Statement*>& records, const Statement* load) {
+    if (load != nullptr) {
       for (const Statement* each : records) edits_.replace(each->text, "");
       return fmt::format("{} accelscope_handle, {};\n{}{}", load->name, load->operands()[1],
                          weaver_.open(), bare_copy());
@@ -197,8 +229,9 @@ class Expander {
   Weaver weaver_;
   Edits& edits_;
   std::set<u32> series_;
-  bool tests_ends_ = false;
+  std::string declarations_;
   bool gathers_ = false;
+  u32 kept_ = 0;
   u32 reports_ = 0;
 };
 

@@ -80,16 +80,17 @@ std::string Weaver::lanes() const {
 
 std::string Weaver::list_symbol() const { return fmt::format("accelscope_names_{}", kernel_.name); }
 
-std::string Weaver::stamp(bool tests) {
-  if (!tests) return routines_["read_clock"];
+std::string Weaver::make_room() {
   const u32 site = tests_++;
   rare_blocks_ += fmt::format("accelscope_rare_{0}:\n{1}bra.uni accelscope_back_{0};\n", site,
                               routines_["make_room"]);
   return fmt::format(
       "{1}vote.sync.any.pred accelscope_any, accelscope_lacks_room, accelscope_lanes;\n"
-      "@accelscope_any bra.uni accelscope_rare_{0};\naccelscope_back_{0}:\n{2}",
-      site, lanes(), routines_["read_clock"]);
+      "@accelscope_any bra.uni accelscope_rare_{0};\naccelscope_back_{0}:\n",
+      site, lanes());
 }
+
+std::string Weaver::stamp(bool tests) { return (tests ? make_room() : "") + routines_["read_clock"]; }
 
 std::string Weaver::append(Kind kind, std::string_view name, std::string_view value) {
   const auto [found, added] = places_.try_emplace(std::string(name), places_.size());

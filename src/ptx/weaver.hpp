@@ -27,8 +27,10 @@ class Weaver {
   /// `may_diverge`: an event may be reached by only some of a warp's lanes.
   Weaver(const Function& kernel, const Routines& routines, bool may_diverge);
 
-  /// Reads the clock for the appends that follow. With `tests`, it also makes room for two words,
-  /// and for the untested events up to protocol::kMaxOpenEnds. The place must be in no inner block.
+  /// Makes room for two words, and for the untested events up to protocol::kMaxOpenEnds. The place
+  /// must be in no inner block.
+  [[nodiscard]] std::string make_room();
+  /// Reads the clock for the appends that follow. With `tests`, it makes room first.
   [[nodiscard]] std::string stamp(bool tests);
   /// `value` is a 64-bit operand, or empty.
   [[nodiscard]] std::string append(protocol::Kind kind, std::string_view name,

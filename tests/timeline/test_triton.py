@@ -16,6 +16,7 @@ import accelscope.triton as ascope  # noqa: E402
 import partitions  # noqa: E402
 import triton.language as tl  # noqa: E402
 from accelscope import _nvrtc, _triton_backend  # noqa: E402
+from machine_code import arithmetic_in  # noqa: E402
 from triton.backends.compiler import GPUTarget  # noqa: E402
 from triton.compiler import ASTSource, CompilationError  # noqa: E402
 from triton.experimental.gluon._runtime import GluonASTSource  # noqa: E402
@@ -69,6 +70,40 @@ def test_gluon_partitions_compile_with_24_registers(kernel):
     ptx = triton.compile(source, GPUTarget("cuda", 90, 32), {"maxnreg": 128}).asm["ptx"]
     # Every partition's warps open their track before they part.
     assert ptx.index("%globaltimer") < ptx.index("setmaxnreg")
+
+
+@triton.jit
+def divides_then_adds(data, timeline):
+    at = data + tl.arange(0, 256)
+    with ascope.record(timeline):
+        with ascope.scope(timeline, "divide"):
+            quotient = tl.load(at) / tl.load(at + 256)
+        with ascope.scope(timeline, "add"):
+            tl.store(at, quotient + tl.load(at + 512))
+
+
+def test_a_scope_does_not_keep_a_quotient_from_fusing_with_its_add(capfd):
+    off, on = (build(divides_then_adds, on, data="*fp32")["cubin"] for on in (False, True))
+    bare = arithmetic_in(off)
+    assert bare["FFMA"] > 0 and arithmetic_in(on) == bare + bare
+    assert capfd.readouterr().err == ""
+
+
+@triton.jit
+def adds_the_last_turns_product(data, turns, timeline):
+    at = data + tl.arange(0, 256)
+    total, product = tl.load(at), tl.load(at + 1)
+    with ascope.record(timeline):
+        for turn in range(turns):
+            with ascope.scope(timeline, "turn"):
+                total += product
+                product = tl.load(at + 256 * turn) * 3.0
+    tl.store(at, total)
+
+
+def test_a_scope_that_may_change_a_last_bit_is_warned_of(capfd):
+    build(adds_the_last_turns_product, data="*fp32", turns="i32")
+    assert "adds_the_last_turns_product: an event lies between" in capfd.readouterr().err
 
 
 @triton.jit

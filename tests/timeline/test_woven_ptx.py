@@ -124,6 +124,25 @@ def test_scopes_nest_deeper_than_the_margin(weave, tmp_path):
     assert list(device.recorded().values()) == [events]
 
 
+@pytest.mark.parametrize(("count", "is_split"), [(8, True), (9, False)])
+def test_marks_between_a_multiply_and_its_add_record_as_others_do(
+    weave, tmp_path, capfd, count, is_split
+):
+    device = Device(tmp_path / "t.ascope", pool_bytes=130_000)
+    levels = [mark("event", GAUGE, "level", "%value"), "add.u64 %value, %value, 1;"] * count
+    marks = [mark("event", BEGIN, "step"), *levels, mark("event", END, "step")]
+    product, its_sum = "mul.f32 %x, %y, %y;", "add.f32 %y, %x, %y;"
+    ptx = weave(".reg .f32 %x, %y; mov.b64 %value, 0;" + loop(product, *marks, its_sum))
+    between = ptx[ptx.rindex(product) : ptx.rindex(its_sum)]
+    assert ("@" not in between) == is_split == ("last bit" not in capfd.readouterr().err)
+
+    device.run(ptx.replace(product, "").replace(its_sum, ""), 20)
+    (events,) = device.recorded().values()
+    assert [kind for kind, _, _ in events] == [BEGIN, *[GAUGE] * count, END] * 20
+    assert [value for kind, _, value in events if kind == GAUGE] == list(range(20 * count))
+    assert (np.diff(device.events.time_ns) > 0).all()
+
+
 @pytest.mark.parametrize("seed", [1, 2])
 def test_warps_that_share_a_slot_or_have_none_lose_nothing(weave, device, seed):
     chance = random.Random(seed)

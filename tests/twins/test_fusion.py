@@ -1,11 +1,10 @@
 """ptxas fuses a multiply with an add after it unrolls. A twin must leave it free to do the same."""
 
 import json
-import struct
 import subprocess
-from collections import Counter
 
 import pytest
+from machine_code import arithmetic_in
 
 KERNEL = """.version 8.0
 .target sm_90
@@ -42,15 +41,6 @@ HARMLESS = {
     "never added": {"inside": "mul.f32 sum, sum, x;"},
     "never unrolled": {"head": '.pragma "nounroll";', "inside": ADD + MULTIPLY},
 }
-OPCODES = {0x20: "FMUL", 0x21: "FADD", 0x23: "FFMA"}  # The low bits of an sm_90 instruction.
-
-
-def arithmetic_in(cubin):
-    (table,), (count,) = struct.unpack_from("Q", cubin, 40), struct.unpack_from("H", cubin, 60)
-    sections = [struct.unpack_from("IIQQQQ", cubin, table + 64 * i) for i in range(count)]
-    (code,) = [cubin[at : at + size] for _, _, flags, _, at, size in sections if flags & 4]
-    opcodes = (word & 0x1FF for word, _ in struct.iter_unpack("QQ", code))
-    return Counter(OPCODES[opcode] for opcode in opcodes if opcode in OPCODES)
 
 
 @pytest.fixture
@@ -62,10 +52,10 @@ def twin_of(cli, toolkit, tmp_path):
         subprocess.run(command, cwd=tmp_path, check=True)
         return arithmetic_in((tmp_path / "cubin").read_bytes())
 
-    def run(parts):
+    def run(parts, *options):
         parts = {"before": "", "head": "", "after": "", "turns": 4} | parts
         (tmp_path / "k.ptx").write_text(KERNEL.format(**parts))
-        listing = cli("instrument", tmp_path / "k.ptx", "--json", "-o", tmp_path / "twin.ptx")
+        listing = cli("instrument", tmp_path / "k.ptx", "--json", "-o", tmp_path / "twin.ptx", *options)
         ((site,),) = [kernel["sites"] for kernel in json.loads(listing.stdout)["kernels"]]
         return site, assembled("k.ptx"), assembled("twin.ptx")
 
@@ -84,3 +74,10 @@ def test_any_other_loop_is_recorded_and_fused_alike(twin_of, parts):
     site, original, twin = twin_of(parts)
     assert site["left_out"] is None
     assert original and set(twin) == set(original)
+
+
+@pytest.mark.parametrize("wait", ["bar.sync 0;", "cp.async.wait_group 0;"])
+def test_a_wait_between_a_multiply_and_its_add_is_recorded_and_fused_alike(twin_of, wait):
+    site, original, twin = twin_of({"inside": "", "after": MULTIPLY + wait + ADD}, "--sites=waits")
+    assert site["left_out"] is None
+    assert twin == original == {"FFMA": 1}

@@ -32,7 +32,9 @@ def instrument(cli, toolkit, tmp_path):
     def run(path, *options):
         twins = tmp_path / "twins.ptx"
         result = json.loads(cli("instrument", path, "--json", "-o", twins, *options).stdout)
-        run.ptx = twins.read_text()
+        # Triton's PTX may be newer than the toolkit's ptxas.
+        run.ptx = re.sub(r"\.version 9\.\d+", ".version 9.0", twins.read_text())
+        twins.write_text(run.ptx)
         target = re.search(r"\.target (\w+)", run.ptx)[1]
         command = [toolkit("ptxas"), "-v", f"-arch={target}", twins, "-o", tmp_path / "twins.cubin"]
         assembled = subprocess.run(command, capture_output=True, text=True)

@@ -98,6 +98,11 @@ def test_each_way_to_end_a_turn_records_the_same(record, ending):
     assert len(run.events(EventKind.BEGIN)) == 10
 
 
+def test_ptx_from_a_newer_toolkit_than_the_driver_gets_a_twin(record):
+    run = record("launch(load(image=PTX.replace(b'version 8.0', b'version 12.1'))[1], 2)", "--inside")
+    assert run.ran == "ot" and "warning" not in run.stderr
+
+
 def test_a_planted_wait_is_found_on_its_line(record):
     run = record(FIVE_LAUNCHES, "--inside=st*", "--sites", "waits", "--launches", 1)
     ((name, waited),) = run.events(EventKind.COUNTER)
