@@ -35,6 +35,14 @@ std::string quoted_in(std::string_view text) {
   return quoted.substr(0, kLongestPath);
 }
 
+// LLVM may number the lines of inline assembly as if each were a line of the source. In Python none
+// is. `is_inside` holds for the start of `text`, and the result for its end.
+bool ends_inside_assembly(std::string_view text, bool is_inside) {
+  const std::size_t begin = text.rfind("// begin inline asm");
+  const std::size_t end = text.rfind("// end inline asm");
+  return begin == end ? is_inside : begin + 1 > end + 1;
+}
+
 }  // namespace
 
 bool is_library(std::string_view file) {
@@ -54,11 +62,15 @@ Places places_in(const Module& module) {
   }
   Places places;
   for (const Function& function : module.functions) {
-    std::map<Position, Position>
-        shown;  // For each position, that of its caller in the user's code.
+    std::map<Position, Position> shown;  // For each, that of its caller in the user's code.
+    const char* seen = function.text.data();
+    bool is_assembly = false;
     for (const Statement& statement : function.body) {
       if (statement.name != ".loc") continue;
+      is_assembly = ends_inside_assembly({seen, statement.text.data()}, is_assembly);
+      seen = statement.text.data();
       const Position own = position_in(statement.rest);
+      if (is_assembly && files[own[0]].ends_with(".py")) continue;
       Position chosen = own;
       constexpr std::string_view kInlined = "inlined_at";
       const std::size_t inlined = statement.rest.find(kInlined);
