@@ -238,8 +238,20 @@ TEST(Pacer, AdmitsWhatFitsByWhatEarlierLaunchesUsed) {
   pacer.admit(65);  // No launch has started, so it gives up.
   pacer.tell(
       {.started_flow = 100, .used_chunks = 10'000, .free_chunks = 4000, .has_backlog = true});
-  EXPECT_TRUE(pacer.has_room(129));  // 30 launches of 100 chunks, and a margin of 1,000.
-  EXPECT_FALSE(pacer.has_room(130));
+  EXPECT_TRUE(pacer.has_room(130));  // 30 launches of 100 chunks, and a margin of 1,000.
+  EXPECT_FALSE(pacer.has_room(131));
+}
+
+TEST(Pacer, KeepsRoomForTheRestOfTheLatestLaunch) {
+  recording::Pacer pacer(8000, 1s);
+  pacer.tell({.started_flow = 40, .used_chunks = 80'000, .free_chunks = 7500});
+  EXPECT_TRUE(pacer.has_room(43));  // Three launches of 2,000 chunks.
+  pacer.tell({.started_flow = 41, .used_chunks = 80'100, .free_chunks = 7400, .has_backlog = true});
+  EXPECT_TRUE(pacer.has_room(43));
+  EXPECT_FALSE(pacer.has_room(44));
+  pacer.tell({.started_flow = 41, .used_chunks = 82'000, .free_chunks = 7500, .has_backlog = true});
+  EXPECT_TRUE(pacer.has_room(44));
+  EXPECT_FALSE(pacer.has_room(45));
 }
 
 TEST(Pacer, ALaunchLargerThanThePoolWaitsOnlyForTheBacklog) {

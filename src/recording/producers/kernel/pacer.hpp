@@ -44,6 +44,7 @@ class Pacer {
   News news_;
   Mark older_;  // The rate is taken from here on.
   Mark newer_;
+  Mark before_latest_;  // The last news from before the latest launch started.
   std::uint64_t changes_ = 0;
   std::uint64_t gave_up_at_ = ~std::uint64_t{0};
 };
