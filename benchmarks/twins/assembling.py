@@ -54,7 +54,9 @@ def report(command: Path, path: Path, twin: Path) -> list[float]:
     most = registers_to_spare(original.registers, -(-threads // 32))
     row, ratios = f"{path.stem[:34]:34}{original.registers:4}", []
     for sites in SITES:
-        listing, seconds = timed(command, "instrument", path, "--sites", sites, "-o", twin, "--json")
+        listing, seconds = timed(
+            command, "instrument", path, "--sites", sites, "-o", twin, "--json"
+        )
         (kernel,) = json.loads(listing)["kernels"]
         text = twin.read_text()
         if not re.search(r"\.maxnreg|\.minnctapersm", text):

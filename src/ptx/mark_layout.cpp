@@ -27,10 +27,9 @@ std::optional<MarkLayout::Split> split_at(Index mark, const Flow::Block& block, 
   }
   Index end = mark + 1;
   while (end < block.end && fusion.spans(end)) end = end_of_piece(kernel, end);
-  const bool is_past_a_branch =
-      end == block.end && std::ranges::any_of(block.out, [&](Index edge) {
-        return flow.edges[edge].branch != Flow::kNone;
-      });
+  const bool is_past_a_branch = end == block.end && std::ranges::any_of(block.out, [&](Index edge) {
+                                  return flow.edges[edge].branch != Flow::kNone;
+                                });
   if (fusion.spans(first) || fusion.spans(end) || is_past_a_branch) return std::nullopt;
   return {{&kernel.body[first], &kernel.body[end - 1]}};
 }

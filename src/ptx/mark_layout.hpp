@@ -6,9 +6,9 @@
 
 namespace accelscope::ptx {
 
-/// Where the code of a kernel's marks goes. A branch or a predicated store between a multiply and an
-/// add keeps the assembler from fusing them: see Fusion. So a mark there only reads the clock. It
-/// makes room before the multiply, and appends after the add.
+/// Where the code of a kernel's marks goes. A branch or a predicated store between a multiply and
+/// an add keeps the assembler from fusing them: see Fusion. So a mark there only reads the clock.
+/// It makes room before the multiply, and appends after the add.
 struct MarkLayout {
   struct Split {
     const Statement* tests_before = nullptr;

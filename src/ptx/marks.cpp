@@ -132,11 +132,14 @@ class Expander {
     const std::string time = keep();
     const std::string value = operands.size() > 2 ? keep() : "";
     std::string text = fmt::format("{}mov.b64 {}, accelscope_now;\n", weaver_.stamp(false), time);
-    if (!value.empty()) text += fmt::format("mov.b64 {}, {};\n", value, std::exchange(operands[2], value));
+    if (!value.empty())
+      text += fmt::format("mov.b64 {}, {};\n", value, std::exchange(operands[2], value));
     edits_.replace(mark.text, text);
-    if (layout.tests(mark)) edits_.insert_before(split->second.tests_before->text, weaver_.make_room());
-    edits_.insert_after(split->second.appends_after->text,
-                        fmt::format("\nmov.b64 accelscope_now, {};\n{}", time, append(mark, operands)));
+    if (layout.tests(mark))
+      edits_.insert_before(split->second.tests_before->text, weaver_.make_room());
+    edits_.insert_after(
+        split->second.appends_after->text,
+        fmt::format("\nmov.b64 accelscope_now, {};\n{}", time, append(mark, operands)));
   }
 
   // Gives a new register.

@@ -67,7 +67,7 @@ Places places_in(const Module& module) {
     bool is_assembly = false;
     for (const Statement& statement : function.body) {
       if (statement.name != ".loc") continue;
-      is_assembly = ends_inside_assembly({seen, statement.text.data()}, is_assembly);
+      is_assembly = ends_inside_assembly({seen, statement.text.begin()}, is_assembly);
       seen = statement.text.data();
       const Position own = position_in(statement.rest);
       if (is_assembly && files[own[0]].ends_with(".py")) continue;

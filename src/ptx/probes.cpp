@@ -154,8 +154,8 @@ class Prober {
     const Index site = layout_.loops[loop].site;
     if (site == Flow::kNone || layout_.sites[site].is_wait || !flow_.edges[back].takes_code) return;
     const Flow::Block& last = flow_.blocks[flow_.edges[back].from];
-    const bool only_branches = last.out.size() == 1 && last.in.size() == 1 &&
-                               flow_.edges[back].branch == last.first;
+    const bool only_branches =
+        last.out.size() == 1 && last.in.size() == 1 && flow_.edges[back].branch == last.first;
     const Index stays = only_branches ? last.in[0] : back;
     const Flow::Block& tested = flow_.blocks[flow_.edges[stays].from];
     if (tested.loop != loop || tested.out.size() != 2) return;

@@ -90,7 +90,9 @@ std::string Weaver::make_room() {
       site, lanes());
 }
 
-std::string Weaver::stamp(bool tests) { return (tests ? make_room() : "") + routines_["read_clock"]; }
+std::string Weaver::stamp(bool tests) {
+  return (tests ? make_room() : "") + routines_["read_clock"];
+}
 
 std::string Weaver::append(Kind kind, std::string_view name, std::string_view value) {
   const auto [found, added] = places_.try_emplace(std::string(name), places_.size());

@@ -18,7 +18,8 @@ constexpr std::size_t kLogBytes = 16 << 10;
 // driver's own version, it refuses only an instruction that it does not know.
 void lower_version(std::string& ptx, int cuda) {
   const bool lags = cuda >= 12060 && cuda < 13000;  // CUDA 12.6 brought no new PTX.
-  const std::string newest = fmt::format("{}.{}", cuda / 1000 - 4, cuda % 1000 / 10 - (lags ? 1 : 0));
+  const std::string newest =
+      fmt::format("{}.{}", cuda / 1000 - 4, cuda % 1000 / 10 - (lags ? 1 : 0));
   const std::size_t start = ptx.find_first_of("0123456789", ptx.find(".version"));
   if (start == std::string::npos) return;
   const std::size_t length = ptx.find_first_not_of("0123456789.", start) - start;
@@ -49,8 +50,7 @@ Assembled by_driver(const std::string& ptx) {
 }  // namespace
 
 // Code that comes from the driver's cache has no log, so an empty file stands for the warning.
-Assembled assemble(std::string ptx, std::uint32_t capability,
-                   const std::filesystem::path& cache) {
+Assembled assemble(std::string ptx, std::uint32_t capability, const std::filesystem::path& cache) {
   int version = 0;
   cuda::check(cuda::driver().cuDriverGetVersion(&version), "asking for the driver's version");
   lower_version(ptx, version);

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import math
 import shutil
 import subprocess
 import sys
@@ -30,6 +31,11 @@ CUDA_KERNEL = """
 extern "C" __global__ void work(unsigned long long handle, int steps) {
   accelscope::Recorder recorder(accelscope::Timeline{handle});
   for (int i = 0; i < steps; ++i) auto scope = recorder.scope(ACCELSCOPE_NAME("step"));
+}
+extern "C" __global__ void hunt(const float* data, unsigned long long handle) {
+  accelscope::Recorder recorder(accelscope::Timeline{handle});
+  const float x = data[threadIdx.x];
+  ACCELSCOPE_VALUE_IF(recorder, x != x, x);
 }
 """
 
@@ -224,6 +230,31 @@ def test_cupy_on_several_streams_and_sessions(tmp_path):
     for session, name in zip(sessions, "ab", strict=True):
         session.close()
         assert counts(tmp_path / name) == ({"step": 2 * 10 * 1000}, 2)
+
+
+@triton.jit
+def hunt(data, timeline):
+    with ascope.record(timeline):
+        x = tl.load(data + tl.arange(0, 128))
+        ascope.value_if(timeline, "x", x, x != x)
+
+
+@pytest.mark.parametrize("language", ["triton", "cuda"])
+def test_a_hunt_for_nans_gives_their_warp_lanes_and_count(path, language):
+    data = torch.zeros(128, device="cuda")
+    data[[67, 69]] = float("nan")
+    with accelscope.Session(path) as session:
+        if language == "triton":
+            hunt[(1,)](data, session.timeline(), num_warps=4)
+        else:
+            cupy = pytest.importorskip("cupy")
+            options = ("-std=c++17", f"-I{accelscope.get_include()}")
+            arguments = (cupy.asarray(data), cupy.uint64(session.timeline()))
+            cupy.RawKernel(CUDA_KERNEL, "hunt", options=options)((1,), (128,), arguments)
+    events = accelscope.trace.load(path).events
+    assert events.warp.tolist() == [2, 2, 2]
+    assert math.isnan(events.value.view("float64")[0])
+    assert events.value[1:].tolist() == [1 << 3 | 1 << 5, 2]
 
 
 def test_a_pytorch_extension(path, tmp_path):

@@ -55,7 +55,9 @@ def twin_of(cli, toolkit, tmp_path):
     def run(parts, *options):
         parts = {"before": "", "head": "", "after": "", "turns": 4} | parts
         (tmp_path / "k.ptx").write_text(KERNEL.format(**parts))
-        listing = cli("instrument", tmp_path / "k.ptx", "--json", "-o", tmp_path / "twin.ptx", *options)
+        listing = cli(
+            "instrument", tmp_path / "k.ptx", "--json", "-o", tmp_path / "twin.ptx", *options
+        )
         ((site,),) = [kernel["sites"] for kernel in json.loads(listing.stdout)["kernels"]]
         return site, assembled("k.ptx"), assembled("twin.ptx")
 

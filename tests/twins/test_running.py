@@ -99,7 +99,9 @@ def test_each_way_to_end_a_turn_records_the_same(record, ending):
 
 
 def test_ptx_from_a_newer_toolkit_than_the_driver_gets_a_twin(record):
-    run = record("launch(load(image=PTX.replace(b'version 8.0', b'version 12.1'))[1], 2)", "--inside")
+    run = record(
+        "launch(load(image=PTX.replace(b'version 8.0', b'version 12.1'))[1], 2)", "--inside"
+    )
     assert run.ran == "ot" and "warning" not in run.stderr
 
 
