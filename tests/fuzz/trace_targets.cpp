@@ -99,6 +99,10 @@ void merge(std::string_view input, const Filter& /*filter*/) {
   merge_traces({scratch().write("input", input), scratch().write("again", input)},
                scratch() / "output");
   expect_output_holds(2 * events);
+  merge_traces({scratch() / "input", scratch() / "again"}, scratch() / "output",
+               {.trusts_inputs = true});
+  Reader copied(scratch() / "output");
+  expect(summarize(copied).events == 2 * events, "copying whole blocks keeps each event");
 }
 
 // A newline, which ends each text seed, chooses the defaults.
