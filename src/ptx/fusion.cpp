@@ -75,6 +75,17 @@ Names products_that_are_added(const Function& kernel) {
   return reached_from(std::move(products), copies);
 }
 
+Names with_conversions(Names names, const Function& kernel) {
+  Links conversions;
+  for (const Statement& statement : kernel.body) {
+    if (!statement.is_any({"cvt", "mov"})) continue;
+    const Access access = access_of(statement);
+    if (access.read.size() == 1 && access.written.size() == 1)
+      conversions.emplace(access.read[0], access.written[0]);
+  }
+  return reached_from(std::move(names), conversions);
+}
+
 struct Mentions {
   std::vector<Index> reads;
   std::vector<Index> writes;  // Only those that are sure to happen.
@@ -125,8 +136,10 @@ void mark_life(const Mentions& mentions, const Flow& flow, std::vector<int>& cha
 
 Fusion::Fusion(const Function& kernel, const Flow& flow) : kernel_(kernel), flow_(flow) {
   std::vector<int> changes(kernel.body.size() + 1);
-  for (const auto& [name, mentions] : mentions_of(products_that_are_added(kernel), kernel))
+  const Names products = products_that_are_added(kernel);
+  for (const auto& [name, mentions] : mentions_of(products, kernel))
     mark_life(mentions, flow, changes);
+  converted_ = with_conversions(products, kernel);
   std::partial_sum(changes.begin(), changes.end(), changes.begin());
   spans_.assign(changes.begin(), changes.end());
 }

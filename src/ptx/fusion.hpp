@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "ptx/flow.hpp"
@@ -15,6 +16,8 @@ class Fusion {
 
   /// Whether a product that may be fused is under way just before this statement.
   [[nodiscard]] bool spans(Flow::Index statement) const { return spans_[statement]; }
+  /// Whether a register holds such a product, in any type. One more use of it stops the fusing.
+  [[nodiscard]] bool is_product(std::string_view name) const { return converted_.contains(name); }
   /// Whether unrolling this loop could bring such a product together with its add.
   [[nodiscard]] bool rests_on_unrolling(const Flow::Loop& loop) const;
 
@@ -22,6 +25,7 @@ class Fusion {
   const Function& kernel_;
   const Flow& flow_;
   std::vector<bool> spans_;  // Also for the kernel's end.
+  std::set<std::string_view> converted_;
 };
 
 }  // namespace accelscope::ptx

@@ -48,6 +48,8 @@ MarkLayout::MarkLayout(const Function& kernel, bool opens_in_place) {
       const Statement& mark = kernel.body[i];
       if (!mark.is("accelscope") || (!opens_in_place && mark.is("accelscope.record"))) continue;
       has_marks = true;
+      for (const std::string_view name : names_in(mark.rest))
+        may_change_results |= fusion.is_product(name);
       if (!all_split || !fusion.spans(i)) continue;
       in_margin += is_end(mark) ? 0 : kMostWordsOfAMark;
       const auto split = split_at(i, block, flow, kernel, fusion);

@@ -104,8 +104,8 @@ class Expander {
     const MarkLayout layout(kernel_, handle == nullptr);
     if (layout.may_change_results) {
       log::warn(
-          "{}: an event lies between a multiply and an add, so the last bit of their sum may "
-          "differ with recording on; move the event, or pass enable_fp_fusion=False",
+          "{}: an event records a product or lies between it and an add, so the last bit of the "
+          "sum may differ with recording on; move the event, or pass enable_fp_fusion=False",
           kernel_.name);
     }
     for (const Statement& mark : kernel_.body) {

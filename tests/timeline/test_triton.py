@@ -101,9 +101,18 @@ def adds_the_last_turns_product(data, turns, timeline):
     tl.store(at, total)
 
 
-def test_a_scope_that_may_change_a_last_bit_is_warned_of(capfd):
-    build(adds_the_last_turns_product, data="*fp32", turns="i32")
-    assert "adds_the_last_turns_product: an event lies between" in capfd.readouterr().err
+@triton.jit
+def records_a_quotient(data, turns, timeline):
+    with ascope.record(timeline):
+        quotient = tl.load(data) / turns
+        ascope.value(timeline, "quotient", quotient)
+        tl.store(data, quotient + tl.load(data + 1))
+
+
+@pytest.mark.parametrize("kernel", [adds_the_last_turns_product, records_a_quotient])
+def test_an_event_that_may_change_a_last_bit_is_warned_of(capfd, kernel):
+    build(kernel, data="*fp32", turns="i32")
+    assert f"{kernel.__name__}: an event records a product or" in capfd.readouterr().err
 
 
 @triton.jit
