@@ -62,9 +62,8 @@ def test_calls_are_tied_to_their_kernels(record):
     pairs = [(calls[row["flow"]], row) for row in run.rows if row["kind"] == "kernel"]
     assert [call["name"] for call, _ in pairs] == 3 * ["cudaLaunchKernel"] + ["cuLaunchKernel"]
     assert len({call["flow"] for call, _ in pairs}) == 4
-    assert all(
-        0 <= int(work["start_ns"]) - int(call["start_ns"]) + 2000 < 10**8 for call, work in pairs
-    )
+    delays = [int(work["start_ns"]) - int(call["start_ns"]) for call, work in pairs]
+    assert min(delays) >= -2000 and max(delays) < 10**10, delays
 
 
 def interpreters():

@@ -43,11 +43,18 @@ void ActivityReader::hide_stream(std::uint32_t context, std::uint32_t stream) {
 
 // CUPTI's times are on CLOCK_REALTIME. The two clocks tick alike, and part only when it is set.
 void ActivityReader::read_clocks() {
-  const std::int64_t before = now_ns();
-  const std::chrono::nanoseconds real = std::chrono::system_clock::now().time_since_epoch();
-  now_ns_ = now_ns();
-  const std::int64_t offset = (before + now_ns_) / 2 - real.count();
-  if (std::abs(offset - clock_offset_ns_) > now_ns_ - before + 200) clock_offset_ns_ = offset;
+  // Any one reading may be interrupted, so the quickest counts.
+  std::int64_t quickest = INT64_MAX;
+  std::int64_t offset = 0;
+  for (int reading = 0; reading < 4; ++reading) {
+    const std::int64_t before = now_ns();
+    const std::chrono::nanoseconds real = std::chrono::system_clock::now().time_since_epoch();
+    now_ns_ = now_ns();
+    if (now_ns_ - before >= quickest) continue;
+    quickest = now_ns_ - before;
+    offset = before + quickest / 2 - real.count();
+  }
+  if (std::abs(offset - clock_offset_ns_) > quickest + 200) clock_offset_ns_ = offset;
   const std::lock_guard lock(hiding_mutex_);
   hidden_.merge(to_hide_);
 }
