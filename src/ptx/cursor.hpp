@@ -32,7 +32,7 @@ class Cursor {
 
   template <class T>
   T fixed() {
-    T value;
+    T value{};
     bytes(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
