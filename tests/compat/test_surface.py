@@ -35,8 +35,7 @@ def test_every_cuda_call_compiles(flags, tmp_path):
     assert (b"by hand" in (tmp_path / "k").read_bytes()) != ("-DACCELSCOPE_DISABLE" in flags)
 
 
-def test_every_triton_call_compiles(nvrtc, tmp_path, monkeypatch):
-    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
+def test_every_triton_call_compiles(nvrtc):
     import triton
     from triton.backends.compiler import GPUTarget
     from triton_calls import every_call
