@@ -44,6 +44,8 @@ constexpr int kInfoLog = 3;
 constexpr int kInfoLogBytes = 4;
 constexpr int kErrorLog = 5;
 constexpr int kErrorLogBytes = 6;
+constexpr int kOptimisationLevel = 7;
+constexpr int kDebugInformation = 11;
 constexpr int kVerboseLog = 12;
 
 constexpr int kKernelNode = 0;

@@ -28,6 +28,13 @@ struct EntryHeader {
   std::uint64_t flags, unused, unpacked_size;
 };
 
+std::string_view options_in(const Cursor& header, std::uint32_t options_at) {
+  if (options_at == 0) return {};
+  Cursor place = header.after(options_at);
+  const auto start = place.fixed<std::uint32_t>();
+  return header.after(start).bytes(place.fixed<std::uint32_t>());
+}
+
 std::size_t unpack_lz4(std::string_view from, std::string& to) {
   int (*decompress)(const char*, char*, int, int) = nullptr;
   if (!DynamicLibrary("liblz4.so.1").find("LZ4_decompress_safe", decompress))
@@ -69,14 +76,14 @@ std::vector<FatbinEntry> fatbin_entries(std::string_view bytes) {
   Cursor cursor = whole.after(whole.after(0).fixed<Header>().size);
   std::vector<FatbinEntry> entries;
   while (!cursor.rest().empty()) {
-    const auto header =
-        Cursor(cursor.bytes(cursor.after(4).fixed<std::uint32_t>()), kWhat).fixed<EntryHeader>();
+    const Cursor head(cursor.bytes(cursor.after(4).fixed<std::uint32_t>()), kWhat);
+    const auto header = head.after(0).fixed<EntryHeader>();
     std::string_view stored = cursor.bytes(header.padded_size);
     if ((header.flags & (kLz4 | kZstd)) != 0) stored = stored.substr(0, header.packed_size);
     if (header.kind != kPtx && header.kind != kCubin) continue;
     entries.push_back({header.kind == kPtx, header.capability,
                        header.flags & (kOneArchitecture | kOneFamily), stored, header.flags,
-                       header.unpacked_size});
+                       header.unpacked_size, options_in(head, header.options_at)});
   }
   return entries;
 }

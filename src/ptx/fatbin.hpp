@@ -15,6 +15,7 @@ struct FatbinEntry {
   std::string_view stored;
   std::uint64_t flags = 0;
   std::uint64_t unpacked_size = 0;
+  std::string_view options;  ///< For the assembler, if it is PTX.
 
   [[nodiscard]] bool runs_on(std::uint32_t device) const;
   [[nodiscard]] std::string unpack() const;

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <set>
 
+#include "ptx/edits.hpp"
+
 namespace accelscope::ptx {
 namespace {
 using Index = Flow::Index;
@@ -19,6 +21,10 @@ bool has_any(const Statement& statement, std::initializer_list<const char*> part
 bool may_be_fused(const Statement& statement) {
   return has_any(statement, {"f16", ".f32", ".f64"}) &&
          !has_any(statement, {".rn", ".rz", ".rm", ".rp"});
+}
+
+bool lacks_rounding_mode(const Statement& statement) {
+  return statement.is_any({"mul", "add", "sub"}) && may_be_fused(statement);
 }
 
 struct Access {
@@ -153,6 +159,30 @@ bool Fusion::rests_on_unrolling(const Flow::Loop& loop) const {
     return loop.holds[edge.from] && (edge.to == loop.head || !loop.holds[edge.to]) &&
            spans(flow_.blocks[edge.to].first);
   });
+}
+
+bool may_fuse(const Function& function) { return !products_that_are_added(function).empty(); }
+
+// A cubin keeps no comments to tell inline assembly by. But LLVM ends an opcode with a space and a
+// tab, and people do not.
+bool was_compiled_to_fuse(const Module& module) {
+  return std::ranges::any_of(module.functions, [](const Function& function) {
+    return std::ranges::any_of(function.body, [](const Statement& each) {
+      return lacks_rounding_mode(each) &&
+             std::string_view(each.name.end(), each.text.end()).starts_with(" \t");
+    });
+  });
+}
+
+std::string without_fusing(const Module& module) {
+  Edits edits;
+  for (const Function& function : module.functions) {
+    for (const Statement& each : function.body) {
+      if (lacks_rounding_mode(each))
+        edits.insert_after(each.name.substr(0, each.name.find('.')), ".rn");
+    }
+  }
+  return edits.applied_to(module.text);
 }
 
 }  // namespace accelscope::ptx

@@ -28,4 +28,12 @@ class Fusion {
   std::set<std::string_view> converted_;
 };
 
+/// Whether it has a multiply and an add that the assembler may fuse.
+[[nodiscard]] bool may_fuse(const Function& function);
+/// Whether its compiler left anything for the assembler to fuse, which it does only where fusing is
+/// on. Inline assembly does not count, since that is the same either way.
+[[nodiscard]] bool was_compiled_to_fuse(const Module& module);
+/// Its text, on the same lines, with a rounding mode on all that could be fused.
+[[nodiscard]] std::string without_fusing(const Module& module);
+
 }  // namespace accelscope::ptx

@@ -5,6 +5,7 @@
 #include "ptx/cursor.hpp"
 #include "ptx/elf.hpp"
 #include "ptx/fatbin.hpp"
+#include "ptx/fusion.hpp"
 #include "ptx/line_table.hpp"
 
 namespace accelscope::ptx {
@@ -66,6 +67,8 @@ Program::Program(std::string_view image, std::uint32_t capability) {
   // A cubin ends each line with a zero byte.
   std::ranges::replace(text_, '\0', '\n');
   module_.emplace(text_);
+  if (fusing_ == Fusing::unknown && was_compiled_to_fuse(*module_)) fusing_ = Fusing::on;
+  if (fusing_ == Fusing::off) module_.emplace(text_ = without_fusing(*module_));
   if (places_.empty()) places_ = places_in(*module_);
 }
 
@@ -73,6 +76,7 @@ void Program::read_cubin(std::string_view cubin, std::string_view advice) {
   const Elf elf(cubin);
   text_ = elf.section(".nv_debug_ptx_txt");
   if (text_.empty()) fail(ErrorCode::unsupported, "{}", advice);
+  fusing_ = fusing_in(elf);
   places_ = places_of(elf);
 }
 
@@ -90,6 +94,8 @@ void Program::read_fatbin(std::string_view fatbin, std::uint32_t capability) {
     if (!entry.is_ptx) continue;
     if (entry.capability == runs.capability && entry.variant == runs.variant) {
       text_ = entry.unpack();
+      fusing_ = runs.is_ptx ? Fusing::unknown : fusing_in(Elf(runs.unpack()));
+      if (fusing_ == Fusing::unknown) fusing_ = fusing_under(entry.options);
       return;
     }
     advice = fmt::format(

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "ptx/assembly.hpp"
 #include "ptx/module.hpp"
 #include "ptx/places.hpp"
 
@@ -22,6 +23,8 @@ class Program {
 
   [[nodiscard]] const Module& module() const { return *module_; }
   [[nodiscard]] const Places& places() const { return places_; }
+  /// Where it is off, the PTX has been given rounding modes to the same effect.
+  [[nodiscard]] Fusing fusing() const { return fusing_; }
   /// Null if there is none.
   [[nodiscard]] const Function* kernel(std::string_view name) const;
 
@@ -31,6 +34,7 @@ class Program {
 
   std::string text_;
   Places places_;
+  Fusing fusing_ = Fusing::on;
   std::optional<Module> module_;
 };
 

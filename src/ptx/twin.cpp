@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "core/fail.hpp"
+#include "ptx/fusion.hpp"
 
 namespace accelscope::embedded {
 std::string_view recorder_routines();
@@ -18,8 +19,7 @@ bool has(std::string_view text, const char* part) {
 void check_target(const Module& module) {
   const auto target = std::ranges::find(module.directives, ".target", &Statement::name);
   if (target == module.directives.end()) fail(ErrorCode::bad_input, "the PTX has no .target");
-  if (has(target->rest, "debug"))
-    fail(ErrorCode::unsupported, "it was built for a debugger; use -lineinfo in place of -G");
+  if (has(target->rest, "debug")) fail(ErrorCode::unsupported, "{}", kBuiltForADebugger);
   const std::string_view number = target->rest.substr(target->rest.find('_') + 1);
   unsigned capability = 0;
   std::from_chars(number.data(), number.data() + number.size(), capability);
@@ -41,6 +41,14 @@ TwinWriter::TwinWriter(const Program& program, const Routines& routines, TwinOpt
 std::vector<Site> TwinWriter::add(const Function& kernel) {
   Linkage linkage = linkage_;
   linkage.add(kernel);
+  const auto is_in_doubt = [&](const Function* function) {
+    return !linkage_.functions.contains(function) && may_fuse(*function);
+  };
+  if (program_.fusing() == Fusing::unknown && std::ranges::any_of(linkage.functions, is_in_doubt)) {
+    fail(ErrorCode::unsupported,
+         "its cubin does not say whether its inline assembly was fused; build it with CUDA 13, or "
+         "keep its PTX");
+  }
   Edits edits;
   const std::string entry = fmt::format("ld.const.u64 accelscope_handle, [{}];\n", kLinksSymbol);
   std::vector<Site> sites =

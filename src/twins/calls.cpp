@@ -32,11 +32,35 @@ enum class Effect : std::uint8_t {
   resets,
 };
 
+/// Where a call that loads has the assembler's options among its parameters. Their values follow.
+struct OptionPlaces {
+  int options = 0;
+  int count = 0;
+};
+
 struct Function {
   Effect effect = Effect::none;
   Launch::Form form = Launch::Form::plain;
+  OptionPlaces assembler;
   bool has_thread_stream = false;
 };
+
+bool lowers_optimisation(OptionPlaces at, const inject::Parameters& given) {
+  const int count = at.count != 0 ? given.integer(2 * at.count) : 0;
+  for (int i = 0; i < count; ++i) {
+    const int option = given.pointer<const int*>(at.options)[i];
+    const auto value = static_cast<int>(given.pointer<const std::uint64_t*>(at.options + 1)[i]);
+    if (option == cuda::kOptimisationLevel && value < 3) return true;
+    if (option == cuda::kDebugInformation && value != 0) return true;
+  }
+  return false;
+}
+
+std::shared_ptr<Image> image_loaded_by(const Function& function, const inject::Parameters& given) {
+  if (lowers_optimisation(function.assembler, given)) return Image::refused(ptx::kLessOptimised);
+  return function.effect == Effect::loads_file ? Image::in_file(given.pointer<const char*>(1))
+                                               : Image::at(given.pointer<const void*>(1));
+}
 
 Function function_called(std::string_view name) {
   using enum Effect;
@@ -47,11 +71,11 @@ Function function_called(std::string_view name) {
       {"cuLaunchKernelEx", {launches, extended}},
       {"cuGraphLaunch", {launches, graph}},
       {"cuModuleLoad", {loads_file}},
-      {"cuLibraryLoadFromFile", {loads_file}},
+      {"cuLibraryLoadFromFile", {.effect = loads_file, .assembler = {2, 4}}},
       {"cuModuleLoadData", {loads_data}},
-      {"cuModuleLoadDataEx", {loads_data}},
+      {"cuModuleLoadDataEx", {.effect = loads_data, .assembler = {3, 2}}},
       {"cuModuleLoadFatBinary", {loads_data}},
-      {"cuLibraryLoadData", {loads_data}},
+      {"cuLibraryLoadData", {.effect = loads_data, .assembler = {2, 4}}},
       {"cuLibraryGetModule", {gets_module}},
       {"cuModuleGetFunction", {gets_function}},
       {"cuLibraryGetKernel", {gets_kernel}},
@@ -128,7 +152,7 @@ class Calls {
                    ? enters
                    : !enters && *static_cast<const int*>(call.functionReturnValue) == 0) {
       const std::lock_guard lock(mutex_);
-      follow(function.effect, inject::Parameters(call));
+      follow(function, inject::Parameters(call));
     }
   }
 
@@ -140,14 +164,14 @@ class Calls {
     book_.forget_twins();
   }
 
-  void follow(Effect effect, const inject::Parameters& given) {
+  void follow(const Function& function, const inject::Parameters& given) {
+    const Effect effect = function.effect;
     const auto made = [&] { return *given.pointer<void**>(0); };
     auto* const executable = given.pointer<cuda::Executable>(0);
     switch (effect) {
       case Effect::loads_data:
-        return book_.add_module(made(), Image::at(given.pointer<const void*>(1)));
       case Effect::loads_file:
-        return book_.add_module(made(), Image::in_file(given.pointer<const char*>(1)));
+        return book_.add_module(made(), image_loaded_by(function, given));
       case Effect::gets_module:
         return book_.add_part(made(), given.pointer<void*>(1));
       case Effect::gets_function:

@@ -43,6 +43,12 @@ std::shared_ptr<Image> Image::in_file(const char* path) {
   return image;
 }
 
+std::shared_ptr<Image> Image::refused(std::string reason) {
+  auto image = std::make_shared<Image>();
+  image->failure_ = std::move(reason);
+  return image;
+}
+
 const ptx::Program& Image::program(std::uint32_t capability) {
   if (!failure_.empty()) fail(ErrorCode::unsupported, "{}", failure_);
   if (const auto found = programs_.find(capability); found != programs_.end()) return found->second;

@@ -16,6 +16,8 @@ class Image {
  public:
   [[nodiscard]] static std::shared_ptr<Image> at(const void* start);
   [[nodiscard]] static std::shared_ptr<Image> in_file(const char* path);
+  /// One whose kernels can have no twins.
+  [[nodiscard]] static std::shared_ptr<Image> refused(std::string reason);
 
   /// Parses it when first asked. Throws with the reason if it has no PTX for that device.
   [[nodiscard]] const ptx::Program& program(std::uint32_t capability);

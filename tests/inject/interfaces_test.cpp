@@ -92,6 +92,8 @@ TEST(Interfaces, Twins) {
       {kInfoLogBytes, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES},
       {kErrorLog, CU_JIT_ERROR_LOG_BUFFER},
       {kErrorLogBytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES},
+      {kOptimisationLevel, CU_JIT_OPTIMIZATION_LEVEL},
+      {kDebugInformation, CU_JIT_GENERATE_DEBUG_INFO},
       {kVerboseLog, CU_JIT_LOG_VERBOSE},
       {kKernelNode, CU_GRAPH_NODE_TYPE_KERNEL},
       {kChildGraphNode, CU_GRAPH_NODE_TYPE_GRAPH},

@@ -3,7 +3,8 @@
 import struct
 from collections import Counter
 
-OPCODES = {0x20: "FMUL", 0x21: "FADD", 0x23: "FFMA"}  # The low bits of an sm_90 instruction.
+# The low bits of an sm_90 instruction. HFMA2 is left out, since it also loads constants.
+OPCODES = {0x20: "FMUL", 0x21: "FADD", 0x23: "FFMA", 0x30: "HADD2", 0x32: "HMUL2"}
 
 
 def arithmetic_in(cubin):

@@ -243,6 +243,24 @@ def test_a_kernel_without_ptx_is_listed_with_the_way_out(record, nvcc, tmp_path)
     assert any("-lineinfo" in warning for warning in run.summary()["warnings"])
 
 
+@pytest.mark.parametrize(
+    ("option", "value", "ran"), [(7, 0, "oo"), (7, 4, "ot"), (11, 1, "oo"), (11, 0, "ot")]
+)
+def test_code_that_the_driver_optimised_less_gets_no_twin(record, option, value, ran):
+    run = record(
+        f"""
+        options = (ctypes.c_int * 2)(12, {option}), (ctypes.c_int64 * 2)(0, {value})
+        module = make("cuModuleLoadDataEx", PTX, 2, *options)
+        launch(make("cuModuleGetFunction", module, b"steps"), 2)
+        library = make("cuLibraryLoadData", PTX, *options, 2, 0, 0, 0)
+        launch(make("cuLibraryGetKernel", library, b"steps"), 2)
+        """,
+        "--inside",
+    )
+    assert run.ran == ran * 2
+    assert ("with less optimisation" in run.stderr) == (ran == "oo")
+
+
 def test_a_warning_outlasts_the_log_that_the_drivers_cache_does_not_keep(record):
     for planted in {"STAND_IN_SERIALISES": "accelscope_sum0"}, None:
         run = record(FIVE_LAUNCHES, "--inside", "--sites", "loops,waits", env=planted)

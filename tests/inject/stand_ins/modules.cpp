@@ -68,10 +68,10 @@ CUresult cuModuleUnload(CUmodule module) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option* /*options*/,
-                           void** /*values*/, unsigned /*count*/, CUlibraryOption* /*options*/,
+CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option* options,
+                           void** values, unsigned count, CUlibraryOption* /*options*/,
                            void** /*values*/, unsigned /*count*/) {
-  DRIVER_CALL(cuLibraryLoadData, library, image);
+  DRIVER_CALL(cuLibraryLoadData, library, image, options, values, count);
   *library = reinterpret_cast<CUlibrary>(load(image));
   return CUDA_SUCCESS;
 }
