@@ -6,6 +6,7 @@
 #include "core/input_file.hpp"
 #include "core/output_file.hpp"
 #include "core/text.hpp"
+#include "ptx/image.hpp"
 #include "ptx/twin.hpp"
 #include "stacks/symbols.hpp"
 #include "system/json.hpp"
@@ -45,8 +46,7 @@ std::string refusal_of(const std::function<void()>& work) {
   return {};
 }
 
-void instrument(std::string_view image, ptx::SiteKinds kinds, Outcome& outcome) {
-  const ptx::Program program(image);
+void instrument(const ptx::Program& program, ptx::SiteKinds kinds, Outcome& outcome) {
   ptx::TwinWriter writer(program, ptx::built_in_routines(), {.probes = {.kinds = kinds}});
   bool has_twins = false;
   for (const ptx::Function& function : program.module().functions) {
@@ -105,7 +105,9 @@ int run(const Options& options) {
   Outcome outcome;
   try {
     for (const std::string_view image : ptx::images_in(file)) {
-      const std::string reason = refusal_of([&] { instrument(image, kinds, outcome); });
+      const std::string reason = refusal_of([&] {
+        for (const ptx::Program& each : ptx::programs_in(image)) instrument(each, kinds, outcome);
+      });
       if (!reason.empty()) outcome.refusals.push_back(reason);
     }
   } catch (const Error& error) {

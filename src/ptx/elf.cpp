@@ -50,6 +50,12 @@ std::string_view Elf::section(std::string_view name) const {
   return found != sections_.end() ? found->second : std::string_view();
 }
 
+std::map<std::string_view, std::string_view> Elf::sections_starting(std::string_view start) const {
+  auto found = sections_;
+  std::erase_if(found, [&](const auto& section) { return !section.first.starts_with(start); });
+  return found;
+}
+
 std::map<std::uint64_t, std::uint32_t> Elf::relocations(std::string_view name) const {
   std::map<std::uint64_t, std::uint32_t> symbols;
   for (const bool has_addends : {false, true}) {

@@ -14,6 +14,9 @@ class Elf {
 
   /// Empty if there is none.
   [[nodiscard]] std::string_view section(std::string_view name) const;
+  /// By their names, of those whose name starts so.
+  [[nodiscard]] std::map<std::string_view, std::string_view> sections_starting(
+      std::string_view start) const;
   [[nodiscard]] bool is_cubin() const { return is_cubin_; }
   /// The symbol that each offset of a section is relocated by.
   [[nodiscard]] std::map<std::uint64_t, std::uint32_t> relocations(std::string_view name) const;

@@ -39,21 +39,17 @@ void read_files(Cursor header, std::vector<std::string>& files) {
   }
 }
 
-}  // namespace
-
-LineTable::LineTable(std::string_view section) {
-  Cursor whole(section, kWhat);
-  Cursor program(whole.bytes(whole.fixed<std::uint32_t>()), kWhat);
+void read_table(Cursor program, std::string_view section, LineTable& table) {
   const auto version = program.fixed<std::uint16_t>();
   if (version != 2 && version != 3) return;  // The kernel still gets a twin, without lines.
   Cursor header(program.bytes(program.fixed<std::uint32_t>()), kWhat);
   const auto code = header.fixed<Encoding>();
   header.require(code.line_range != 0 && code.opcode_base != 0);
   const std::string_view operand_counts = header.bytes(code.opcode_base - 1);
-  read_files(header, files);
+  read_files(header, table.files);
 
-  Row row;
-  Sequence sequence;
+  LineTable::Row row;
+  LineTable::Sequence sequence;
   const auto advance = [&](std::uint8_t special) {
     row.address += (special - code.opcode_base) / code.line_range * code.instruction_bytes;
   };
@@ -69,7 +65,7 @@ LineTable::LineTable(std::string_view section) {
       if (extended == kSetAddress) sequence.start_at = operands.rest().data() - section.data();
       if (extended == kInlinedCall) row.caller = operands.leb128();
       if (extended == kEndSequence) {
-        sequences.push_back(std::exchange(sequence, {}));
+        table.sequences.push_back(std::exchange(sequence, {}));
         row = {};
       }
     } else if (opcode == kCopy) {
@@ -89,6 +85,17 @@ LineTable::LineTable(std::string_view section) {
         program.leb128();
     }
   }
+}
+
+}  // namespace
+
+std::vector<LineTable> line_tables_in(std::string_view section) {
+  std::vector<LineTable> tables;
+  for (Cursor whole(section, kWhat); !whole.rest().empty();) {
+    const Cursor program(whole.bytes(whole.fixed<std::uint32_t>()), kWhat);
+    read_table(program, section, tables.emplace_back());
+  }
+  return tables;
 }
 
 }  // namespace accelscope::ptx

@@ -22,11 +22,11 @@ struct LineTable {
     std::vector<Row> rows;
   };
 
-  /// Throws `bad_input`.
-  explicit LineTable(std::string_view section);
-
   std::vector<std::string> files{""};
   std::vector<Sequence> sequences;
 };
+
+/// One for each file that was linked. Throws `bad_input`.
+[[nodiscard]] std::vector<LineTable> line_tables_in(std::string_view section);
 
 }  // namespace accelscope::ptx

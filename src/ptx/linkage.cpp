@@ -13,6 +13,9 @@ constexpr std::array kLiterals{"$str",        "_$_str",         "__unnamed_",
                                "__cudart_",   "assertMessage_", "assertFile_",
                                "assertFunc_", "printfFormat_",  "printfPrefix_"};
 
+// What the driver supplies to any module.
+constexpr std::array<std::string_view, 4> kBuiltIn{"vprintf", "malloc", "free", "__assertfail"};
+
 [[noreturn]] void refuse(const char* why) { fail(ErrorCode::unsupported, "{}", why); }
 
 // Up to a variable's value.
@@ -55,6 +58,13 @@ void check(const Statement& statement, bool is_in_kernel) {
   }
 }
 
+// A variable in global memory is found by its name, wherever it is.
+void check_extern(std::string_view name, const Statement& declaration) {
+  if (says(declaration, ".func") && std::ranges::count(kBuiltIn, name) == 0)
+    refuse("it calls a function of another file");
+  if (says(declaration, ".const")) refuse("it uses a constant variable of another file");
+}
+
 }  // namespace
 
 Linkage::Linkage(const Module& module) {
@@ -78,6 +88,7 @@ void Linkage::add(const Function& kernel) {
     }
     for (auto [entry, end] = declared_.equal_range(name); entry != end; ++entry) {
       const Statement& declaration = *entry->second;
+      if (says(declaration, ".extern") && !defined_.contains(name)) check_extern(name, declaration);
       if (!new_declarations.insert(&declaration).second || declarations.contains(&declaration) ||
           says(declaration, ".func") || says(declaration, ".shared") ||
           std::ranges::any_of(kLiterals,

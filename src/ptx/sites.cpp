@@ -33,7 +33,8 @@ bool polls(const Statement& statement) {
 }
 
 bool works(const Statement& statement) {
-  if (polls(statement) || statement.is_any({"ld.param", "bar.warp"})) return false;
+  if (polls(statement) || statement.is_any({"ld.param", "st.param", "bar.warp"})) return false;
+  if (statement.is("call") && statement.rest.starts_with("__assertfail")) return false;
   return statement.name.ends_with(".f32") ||
          statement.is_any({"ld", "st", "atom", "red", "cp", "mma", "wmma", "wgmma", "tcgen05",
                            "call", "bar", "barrier", "mbarrier"});
@@ -103,17 +104,21 @@ class Finder {
     });
   }
 
-  // Null if the loop does anything else.
+  // Null if the loop does anything else. One that sleeps may also read, as for how long.
   [[nodiscard]] const Statement* only_poll_in(const Flow::Loop& loop) const {
     const Statement* poll = nullptr;
+    bool reads = false;
+    bool sleeps = false;
     for (Index block = 0; block < flow_.blocks.size(); ++block) {
       if (!loop.holds[block]) continue;
       for (const Statement& statement : statements_of(kernel_, flow_.blocks[block])) {
-        if (works(statement)) return nullptr;
+        if (works(statement) && !statement.is("ld")) return nullptr;
+        reads |= works(statement);
+        sleeps |= statement.is("nanosleep");
         if (polls(statement) && (poll == nullptr || waits(statement))) poll = &statement;
       }
     }
-    return poll;
+    return reads && !sleeps ? nullptr : poll;
   }
 
   // Compilers give the branch that decides on another turn the line of the `for`.

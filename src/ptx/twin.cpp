@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "ptx/fusion.hpp"
+#include "ptx/image.hpp"
 
 namespace accelscope::embedded {
 std::string_view recorder_routines();
@@ -127,7 +128,7 @@ const Routines& built_in_routines() {
          "this accelscope cannot make twins, since it was built without the CUDA toolkit");
   }
   static const auto* const routines =
-      new Routines(Program(embedded::recorder_routines()).module().text);
+      new Routines(programs_in(embedded::recorder_routines()).front().module().text);
   return *routines;
 }
 

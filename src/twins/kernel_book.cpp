@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+
 #include "core/fail.hpp"
 #include "core/input_file.hpp"
 
@@ -49,12 +51,19 @@ std::shared_ptr<Image> Image::refused(std::string reason) {
   return image;
 }
 
-const ptx::Program& Image::program(std::uint32_t capability) {
+const ptx::Program& Image::program_with(std::string_view kernel, std::uint32_t capability) {
   if (!failure_.empty()) fail(ErrorCode::unsupported, "{}", failure_);
-  if (const auto found = programs_.find(capability); found != programs_.end()) return found->second;
-  return programs_
-      .try_emplace(capability, start_ != nullptr ? ptx::image_at(start_) : bytes_, capability)
-      .first->second;
+  std::list<ptx::Program>& programs = programs_[capability];
+  if (programs.empty())
+    programs = ptx::programs_in(start_ != nullptr ? ptx::image_at(start_) : bytes_, capability);
+  const auto holds_it = [&](const ptx::Program& each) { return each.kernel(kernel) != nullptr; };
+  const auto found = std::ranges::find_if(programs, holds_it);
+  if (found == programs.end())
+    fail(ErrorCode::unsupported, "its module's PTX does not hold it; build it with -lineinfo");
+  // A template's kernel is in each file that uses it, and each may have had other options.
+  if (std::any_of(std::next(found), programs.end(), holds_it))
+    fail(ErrorCode::unsupported, "it is in several of the files that were linked");
+  return *found;
 }
 
 void KernelBook::add_module(const void* module, std::shared_ptr<Image> image) {

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "drivers/cuda_modules.hpp"
-#include "ptx/program.hpp"
+#include "ptx/image.hpp"
 
 namespace accelscope::twins {
 
@@ -19,14 +19,14 @@ class Image {
   /// One whose kernels can have no twins.
   [[nodiscard]] static std::shared_ptr<Image> refused(std::string reason);
 
-  /// Parses it when first asked. Throws with the reason if it has no PTX for that device.
-  [[nodiscard]] const ptx::Program& program(std::uint32_t capability);
+  /// Parses it when first asked. Throws with the reason if it has no such PTX for that device.
+  [[nodiscard]] const ptx::Program& program_with(std::string_view kernel, std::uint32_t capability);
 
  private:
   const void* start_ = nullptr;  // In a shared library, which keeps it while the module lives.
   std::string bytes_;
   std::string failure_;
-  std::map<std::uint32_t, ptx::Program> programs_;
+  std::map<std::uint32_t, std::list<ptx::Program>> programs_;
 };
 
 /// A kernel of the program, whichever handles lead to it.

@@ -53,9 +53,8 @@ Twin::Twin(const Kernel& kernel, cuda::Function original, const cuda::Shape& sha
     fail(ErrorCode::unsupported,
          "its loading was not seen; begin to record before that, as `accelscope record` does");
   }
-  const ptx::Program& program = kernel.image->program(capability);
+  const ptx::Program& program = kernel.image->program_with(kernel.name, capability);
   const ptx::Function* source = program.kernel(kernel.name);
-  if (source == nullptr) fail(ErrorCode::unsupported, "its module's PTX does not hold it");
 
   // If fewer sites mend nothing, the cause is not in them, and those that were asked for stay.
   std::string trouble;

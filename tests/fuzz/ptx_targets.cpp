@@ -1,3 +1,4 @@
+#include "ptx/image.hpp"
 #include "ptx/marks.hpp"
 #include "ptx/twin.hpp"
 #include "targets.hpp"
@@ -17,22 +18,26 @@ const ptx::Routines& empty_routines() {
   return routines;
 }
 
+void write_twins(const ptx::Program& program, bool shows_hangs) {
+  const ptx::ProbeOptions probes{{.loops = true, .waits = true}, shows_hangs};
+  ptx::TwinWriter writer(program, empty_routines(), {probes, "_twin", 64});
+  std::size_t kernels = 0;
+  for (const ptx::Function& function : program.module().functions) {
+    if (!function.is_kernel) continue;
+    writer.add(function);
+    ++kernels;
+  }
+  const std::string twins = writer.text();
+  expect(kernels == 0 || twins.find("accelscope_exit:") != std::string::npos,
+         "a twin closes its track");
+}
+
 }  // namespace
 
 void kernel_image(std::string_view input) {
   for (const std::string_view image : ptx::images_in(input)) {
-    const ptx::Program program(image);
-    const ptx::ProbeOptions probes{{.loops = true, .waits = true}, input.size() % 2 == 0};
-    ptx::TwinWriter writer(program, empty_routines(), {probes, "_twin", 64});
-    std::size_t kernels = 0;
-    for (const ptx::Function& function : program.module().functions) {
-      if (!function.is_kernel) continue;
-      writer.add(function);
-      ++kernels;
-    }
-    const std::string twins = writer.text();
-    expect(kernels == 0 || twins.find("accelscope_exit:") != std::string::npos,
-           "a twin closes its track");
+    for (const ptx::Program& program : ptx::programs_in(image))
+      write_twins(program, input.size() % 2 == 0);
   }
 }
 

@@ -25,3 +25,15 @@ def nvcc(toolkit, tmp_path_factory):
         return output
 
     return run
+
+
+@pytest.fixture(scope="session")
+def link(nvcc):
+    """Compiles each file apart, with line information, and gives the linked cubin's path."""
+
+    def run(*sources):
+        objects = [nvcc(source, "-arch=sm_90", "-dc", "-lineinfo") for source in sources]
+        objects = [each.rename(each.with_suffix(".o")) for each in objects]
+        return nvcc(*objects, "-arch=sm_90", "-dlink", "-cubin")
+
+    return run

@@ -53,6 +53,8 @@ def instrument(cli, toolkit, tmp_path):
         ["-cubin"],
         ["-fatbin", "--compress-mode=speed"],
         ["-c", "--compress-mode=size"],
+        ["-dc"],
+        ["-rdc=true", "-dlink", "-cubin"],
     ],
 )
 def test_each_form_of_cuda_code_gives_the_marked_sites(instrument, nvcc, form):
@@ -61,6 +63,22 @@ def test_each_form_of_cuda_code_gives_the_marked_sites(instrument, nvcc, form):
     assert kernels["flat"] == {"name": "flat", "sites": [], "reason": None}
     assert kernels["leaves_in_a_call"]["reason"] == "it exits inside a function that it calls"
     assert set(re.findall(r"(\d+) bytes spill", instrument.log)) == {"0"}
+
+
+def test_each_file_of_a_linked_cubin_has_its_own_lines(cli, link, tmp_path):
+    user = tmp_path / "user.cu"
+    user.write_text(
+        "#include <cstdio>\nextern __constant__ float scale; __device__ void give_up();\n"
+        'extern "C" __global__ void scaled(float* data) { *data *= scale; }\n'
+        'extern "C" __global__ void calls() { give_up(); }\n'
+        'extern "C" __global__ void prints() { __syncthreads(); printf("a"); }  // wait\n'
+    )
+    listing = json.loads(cli("instrument", link(user, KERNELS), "--json", *ALL_SITES).stdout)
+    kernels = {kernel["name"]: kernel for kernel in listing["kernels"]}
+    assert sites_in({"prints": kernels.pop("prints")}, user) == marked_sites(user)
+    assert sites_in(kernels, KERNELS) == marked_sites(KERNELS)
+    assert kernels["scaled"]["reason"] == "it uses a constant variable of another file"
+    assert kernels["calls"]["reason"] == "it calls a function of another file"
 
 
 def test_sites_are_chosen_by_kind(instrument):

@@ -261,6 +261,20 @@ def test_code_that_the_driver_optimised_less_gets_no_twin(record, option, value,
     assert ("with less optimisation" in run.stderr) == (ran == "oo")
 
 
+def test_a_kernel_is_looked_for_in_each_file_that_was_linked(record, link, tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.cu").write_text(
+            "template <int> __global__ void both() {}\n"
+            f'void* use_{name} = (void*)both<0>; extern "C" __global__ void {name}() {{}}\n'
+        )
+    image = f"open({str(link(tmp_path / 'a.cu', tmp_path / 'b.cu'))!r}, 'rb').read()"
+    text = f"for name in 'a', 'b', '_Z4bothILi0EEvv', 'c': launch(load(name, {image})[1], 2)"
+    run = record(text, "--inside")
+    assert run.ran == "ot" + "ot" + "oo" + "oo"
+    assert "both<0>(): it is in several of the files" in run.stderr
+    assert "inside c: its module's PTX does not hold it" in run.stderr
+
+
 def test_a_warning_outlasts_the_log_that_the_drivers_cache_does_not_keep(record):
     for planted in {"STAND_IN_SERIALISES": "accelscope_sum0"}, None:
         run = record(FIVE_LAUNCHES, "--inside", "--sites", "loops,waits", env=planted)
