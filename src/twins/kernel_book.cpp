@@ -6,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "core/input_file.hpp"
+#include "trace/format/format.hpp"
 
 namespace accelscope::twins {
 namespace {
@@ -51,11 +52,19 @@ std::shared_ptr<Image> Image::refused(std::string reason) {
   return image;
 }
 
-const ptx::Program& Image::program_with(std::string_view kernel, std::uint32_t capability) {
+std::string_view Image::bytes() const {
   if (!failure_.empty()) fail(ErrorCode::unsupported, "{}", failure_);
+  return start_ != nullptr ? ptx::image_at(start_) : bytes_;
+}
+
+std::uint64_t Image::checksum() {
+  if (!checksum_) checksum_ = trace::checksum(bytes());
+  return *checksum_;
+}
+
+const ptx::Program& Image::program_with(std::string_view kernel, std::uint32_t capability) {
   std::list<ptx::Program>& programs = programs_[capability];
-  if (programs.empty())
-    programs = ptx::programs_in(start_ != nullptr ? ptx::image_at(start_) : bytes_, capability);
+  if (programs.empty()) programs = ptx::programs_in(bytes(), capability);
   const auto holds_it = [&](const ptx::Program& each) { return each.kernel(kernel) != nullptr; };
   const auto found = std::ranges::find_if(programs, holds_it);
   if (found == programs.end())

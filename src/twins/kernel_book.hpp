@@ -21,11 +21,16 @@ class Image {
 
   /// Parses it when first asked. Throws with the reason if it has no such PTX for that device.
   [[nodiscard]] const ptx::Program& program_with(std::string_view kernel, std::uint32_t capability);
+  /// Of all its bytes. Throws with the reason if it can have no twins.
+  [[nodiscard]] std::uint64_t checksum();
 
  private:
+  [[nodiscard]] std::string_view bytes() const;
+
   const void* start_ = nullptr;  // In a shared library, which keeps it while the module lives.
   std::string bytes_;
   std::string failure_;
+  std::optional<std::uint64_t> checksum_;
   std::map<std::uint32_t, std::list<ptx::Program>> programs_;
 };
 

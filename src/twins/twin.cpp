@@ -4,8 +4,8 @@
 
 #include "core/fail.hpp"
 #include "inject/interface.hpp"
-#include "ptx/twin.hpp"
 #include "twins/assembler.hpp"
+#include "twins/draft.hpp"
 
 namespace accelscope::twins {
 namespace {
@@ -53,14 +53,12 @@ Twin::Twin(const Kernel& kernel, cuda::Function original, const cuda::Shape& sha
     fail(ErrorCode::unsupported,
          "its loading was not seen; begin to record before that, as `accelscope record` does");
   }
-  const ptx::Program& program = kernel.image->program_with(kernel.name, capability);
-  const ptx::Function* source = program.kernel(kernel.name);
 
   // If fewer sites mend nothing, the cause is not in them, and those that were asked for stay.
   std::string trouble;
   for (std::optional kinds = request.probes.kinds; kinds; kinds = kinds->fewer()) {
     try {
-      Loaded tried = load(program, *source, shape, request, *kinds, capability);
+      Loaded tried = load(kernel, shape, request, *kinds, capability);
       if (trouble.empty()) trouble = tried.disturbance;
       const bool is_clean = tried.disturbance.empty();
       if (is_clean || loaded_.module == nullptr) loaded_ = std::move(tried);
@@ -81,29 +79,22 @@ Twin::Twin(const Kernel& kernel, cuda::Function original, const cuda::Shape& sha
                        fmt::join(loaded_.left_out, ", "), ptx::kWhyLeftOut);
 }
 
-Twin::Loaded Twin::load(const ptx::Program& program, const ptx::Function& source,
-                        const cuda::Shape& shape, const Request& request, ptx::SiteKinds kinds,
-                        std::uint32_t capability) const {
+Twin::Loaded Twin::load(const Kernel& kernel, const cuda::Shape& shape, const Request& request,
+                        ptx::SiteKinds kinds, std::uint32_t capability) const {
   std::string suffix = fmt::format("{}{}", inject::kTwinInfix, kinds.name());
   std::ranges::replace(suffix, ',', '_');
-  ptx::TwinWriter writer(
-      program, ptx::built_in_routines(),
-      {{kinds, request.probes.shows_hangs}, suffix, registers_to_spare(original_, shape)});
-  const std::vector<ptx::Site> sites = writer.add(source);
-  const Assembled assembled = assemble(writer.text(), capability, request.cache);
+  const ptx::TwinOptions options{
+      {kinds, request.probes.shows_hangs}, suffix, registers_to_spare(original_, shape)};
+  Draft draft = draft_of(kernel, options, capability, request.cache);
+  const Assembled assembled = assemble(std::move(draft.ptx), capability, request.cache);
 
-  Loaded loaded{assembled.module, nullptr, kinds, writer.linked(), writer.copied()};
-  for (const ptx::Site& site : sites) {
-    if (site.is_left_out) loaded.left_out.push_back(site.name());
-  }
+  Loaded loaded{assembled.module, nullptr, kinds, draft.linked, draft.copied, draft.left_out};
   cuda::check(module_driver().cuModuleGetFunction(&loaded.function, loaded.module,
-                                                  (std::string(source.name) + suffix).c_str()),
+                                                  (kernel.name + suffix).c_str()),
               "loading its twin");
   match(loaded.function, shape);
   // Warps that ask for more registers than their block has wait for ever.
-  const bool trades_registers = std::ranges::any_of(
-      source.body, [](const ptx::Statement& statement) { return statement.is("setmaxnreg"); });
-  if (trades_registers &&
+  if (draft.trades_registers &&
       attribute(loaded.function, cuda::kRegisters) != attribute(original_, cuda::kRegisters)) {
     fail(ErrorCode::unsupported, "its twin has other registers than its setmaxnreg counts on");
   }

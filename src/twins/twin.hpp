@@ -39,9 +39,8 @@ class Twin {
     std::string disturbance;            ///< Such as "spills registers".
   };
 
-  [[nodiscard]] Loaded load(const ptx::Program& program, const ptx::Function& source,
-                            const cuda::Shape& shape, const Request& request, ptx::SiteKinds kinds,
-                            std::uint32_t capability) const;
+  [[nodiscard]] Loaded load(const Kernel& kernel, const cuda::Shape& shape, const Request& request,
+                            ptx::SiteKinds kinds, std::uint32_t capability) const;
   void match(cuda::Function twin, const cuda::Shape& shape) const;
   [[nodiscard]] std::pair<cuda::Address, std::size_t> variable_of_original(
       const std::string& name) const;

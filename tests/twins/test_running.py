@@ -1,6 +1,7 @@
 """`record --inside` on the stand-in driver, whose device interprets the twins."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -273,6 +274,70 @@ def test_a_kernel_is_looked_for_in_each_file_that_was_linked(record, link, tmp_p
     assert run.ran == "ot" + "ot" + "oo" + "oo"
     assert "both<0>(): it is in several of the files" in run.stderr
     assert "inside c: its module's PTX does not hold it" in run.stderr
+
+
+def cached(tmp_path):
+    return sorted((tmp_path / "cache/accelscope/twins").glob("*.twin"))
+
+
+def test_a_twin_is_written_once_for_each_image_and_choice(record, tmp_path):
+    source = tmp_path / "steps.txt"
+    source.write_text("\nfirst\n")
+    image = f"PTX.replace(bytes(HERE), {bytes(tmp_path)!r})"
+
+    def line_shown(image, *options):
+        run = record(f"launch(load(image={image})[1], 2)", "--inside", *options)
+        assert (run.ran, run.total) == ("ot", 12)
+        return {line["source"] for line in run.summary()["lines"] if line["line"] == 2}
+
+    assert line_shown(image) == {"first"}
+    source.write_text("\nsecond\n")  # Only the pass reads it.
+    assert line_shown(image) == {"first"}
+    assert line_shown(image + " + b' '") == {"second"}
+    assert line_shown(image, "--sites", "loops,waits") == {"second"}
+    assert len(cached(tmp_path)) == 3
+
+
+def test_a_twin_from_the_cache_shares_its_originals_variables(record):
+    for _ in range(2):
+        test_a_twin_shares_its_originals_variables(record)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda kept: b"",
+        lambda kept: kept[:-100],
+        lambda kept: kept.replace(b"bra rows", b"bra columns"),
+    ],
+    ids=["emptied", "cut", "changed"],
+)
+def test_a_damaged_twin_in_the_cache_is_written_again(record, tmp_path, damage):
+    record(FIVE_LAUNCHES, "--inside")
+    (path,) = cached(tmp_path)
+    whole = path.read_bytes()
+    assert damage(whole) != whole
+    path.write_bytes(damage(whole))
+    run = record(FIVE_LAUNCHES, "--inside")
+    assert (run.ran, run.total, path.read_bytes()) == ("ottto", 30, whole)
+
+
+def test_the_cache_drops_its_oldest_twins_when_it_is_full(record, tmp_path):
+    folder = tmp_path / "cache/accelscope/twins"
+    folder.mkdir(parents=True)
+    for age, name in enumerate(["newer.twin", "older.twin", "not ours"]):
+        (folder / name).touch()
+        os.truncate(folder / name, 200 << 20)
+        os.utime(folder / name, (0, 1000 - age))
+    record(FIVE_LAUNCHES, "--inside")
+    names = {path.name for path in folder.iterdir()}
+    assert len(names) == 3 and {"newer.twin", "not ours"} < names
+
+
+def test_twins_run_where_no_cache_can_be_written(record, tmp_path):
+    (tmp_path / "cache").touch()
+    run = record(FIVE_LAUNCHES, "--inside")
+    assert run.ran == "ottto" and "warning" not in run.stderr
 
 
 def test_a_warning_outlasts_the_log_that_the_drivers_cache_does_not_keep(record):
