@@ -82,13 +82,11 @@ void Process::push(const Record& record) {
 
 void Process::mark_gap(std::int64_t from_ns, std::int64_t to_ns, const char* why) {
   const std::uint32_t label = tables.label(why, {{{trace::attribute::kKind, "gap"}}});
-  for (const std::uint16_t source : tables.sources_of(trace::SourceKind::device)) {
-    push({.time_ns = from_ns,
-          .value = static_cast<std::uint64_t>(to_ns - from_ns),
-          .track = trace::kGapTrack,
-          .label = label,
-          .source = source});
-  }
+  const std::lock_guard lock(mutex_);
+  gaps_.push_back({.time_ns = from_ns,
+                   .value = static_cast<std::uint64_t>(to_ns - from_ns),
+                   .track = trace::kGapTrack,
+                   .label = label});
 }
 
 void Process::configure() {
@@ -121,6 +119,14 @@ void Process::write(Urgency urgency) {
     deliver();
   }
   if (urgency == Urgency::routine) return;
+  // A device is known only once some of its work has been collected.
+  std::unique_lock lock(mutex_);
+  const std::vector<Record> gaps = std::exchange(gaps_, {});
+  lock.unlock();
+  for (const std::uint16_t source : tables.sources_of(trace::SourceKind::device)) {
+    for (const Record& gap : gaps) records_.emplace_back(gap).source = source;
+  }
+  deliver();
   for (const auto& destination : destinations_) destination->flush();
 }
 

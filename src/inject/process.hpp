@@ -107,6 +107,7 @@ class Process {
 
   std::mutex mutex_;  // Never held across a call to the disk or a driver.
   std::vector<Record> queue_;
+  std::vector<Record> gaps_;  // Without a source.
   std::vector<Producer*> producers_;
   std::vector<std::packaged_task<void()>> jobs_;
 

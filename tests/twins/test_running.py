@@ -118,7 +118,6 @@ def test_a_planted_wait_is_found_on_its_line(record):
 def test_the_summary_prints_the_source_under_the_kernels_name(record):
     text = """
         launch(load("with_variables")[1])
-        time.sleep(0.4)  # Until the device has a row for gaps.
         launch(load("slow", PTX.replace(b"entry steps", b"entry slow"))[1])
         call("cuStreamSynchronize", 0)
         """
