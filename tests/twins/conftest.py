@@ -1,6 +1,7 @@
 import itertools
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -37,3 +38,9 @@ def link(nvcc):
         return nvcc(*objects, "-arch=sm_90", "-dlink", "-cubin")
 
     return run
+
+
+@pytest.fixture(scope="session")
+def launches(nvcc):
+    """The program of launches.cu, with the CUDA runtime linked into it."""
+    return nvcc(Path(__file__).with_name("launches.cu"), "-arch=sm_90", "-lineinfo")

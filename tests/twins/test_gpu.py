@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 import textwrap
+import time
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -45,21 +47,56 @@ ODD_BLOCKS = """
         module.get_function("with_variables")((1,), (1,), (data,))
         show(data.get())
 """
+PARTITIONS = """
+    import sys, torch
+    sys.path.insert(0, {folder!r})
+    from triton_kernels import partitions
+    data = torch.arange(256, device="cuda", dtype=torch.float32)
+    for _ in range(5):
+        partitions[(1,)](data, 9)
+        show(data.cpu().numpy())
+"""
+# The sanitizer and `record` cannot both have CUPTI, so this loads the twins by itself.
+WITHOUT_THE_LAUNCHER = """
+import sys, accelscope, cupy
+module = cupy.RawModule(path=sys.argv[1])
+data = cupy.arange(4096, dtype="float32") % 7
+with accelscope.Session(sys.argv[2]) as session:
+    cupy.ndarray(1, "uint64", module.get_global("accelscope_links"))[:] = session.timeline()
+    module.get_function("nested")((1,), (100,), (data, 4, 100))
+    module.get_function("spins")((1,), (70,), (data * 0, 9))
+"""
+
+
+def line_of(comment):
+    lines = (HERE / "launches.cu").read_text().splitlines()
+    (number,) = [number for number, line in enumerate(lines, 1) if line.endswith(comment)]
+    return number
 
 
 @pytest.fixture
-def compare(cli, tmp_path, monkeypatch):
-    """Runs a program bare and with twins, and gives the names of the scopes."""
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+def compare_command(cli, tmp_path):
+    """Runs a program bare and with twins, and gives the summary."""
 
-    def run(text):
-        (tmp_path / "program.py").write_text(DIGEST + textwrap.dedent(text))
-        command, trace = [sys.executable, tmp_path / "program.py"], tmp_path / "run.ascope"
+    def run(*command, sites="loops,waits"):
+        trace = tmp_path / "run.ascope"
         bare = subprocess.check_output(command, text=True)
-        options = ("-o", trace, "--inside", "--sites", "loops,waits")
+        options = ("-o", trace, "--inside", "--sites", sites)
         assert cli("record", *options, "--", *command, timeout=300).stdout == bare
         summary = json.loads(cli("trace", "summary", trace, "--json").stdout)
         assert summary["dropped"] == 0
+        return summary
+
+    return run
+
+
+@pytest.fixture
+def compare(compare_command, tmp_path):
+    """The same for Python, and gives the names of the scopes."""
+
+    def run(text):
+        (tmp_path / "program.py").write_text(DIGEST + textwrap.dedent(text))
+        summary = compare_command(sys.executable, tmp_path / "program.py")
         return {scope["name"] for scope in summary["scopes"]}
 
     return run
@@ -82,3 +119,51 @@ def test_a_triton_multiply(compare, specialised):
 def test_partial_warps_and_variables(compare, nvcc):
     cubin = nvcc(HERE / "kernels.cu", "-arch=native", "-cubin", "-lineinfo")
     assert "loop kernels.cu:11" in compare(ODD_BLOCKS.format(cubin=str(cubin)))
+
+
+@needs("torch")
+def test_gluon_partitions(compare):
+    names = compare(PARTITIONS.format(folder=str(HERE)))
+    assert any(name.startswith("loop triton_kernels.py:") for name in names)
+
+
+def test_each_way_to_launch_runs_a_twin(compare_command, launches):
+    summary = compare_command(launches)
+    assert not [warning for warning in summary["warnings"] if "not seen inside" in warning]
+    recorded = Counter(launch["name"] for launch in summary["launches"] if launch["events"])
+    assert recorded == {kernel["name"]: 3 for kernel in summary["kernels"]} and len(recorded) == 6
+
+
+def test_a_planted_wait_has_its_share_on_its_line_and_role(compare_command, launches):
+    lines = compare_command(launches, sites="waits")["lines"]
+    shares = {(line["role"], line["line"]): line["total_ns"] / line["role_ns"] for line in lines}
+    assert shares["producer", line_of("The producer waits.")] == pytest.approx(0.25, abs=0.05)
+    assert shares["worker", line_of("The worker waits.")] == pytest.approx(0.75, abs=0.05)
+
+
+def test_a_hung_kernel_shows_the_line_of_each_warp(build_dir, cli, launches, tmp_path):
+    path = tmp_path / "hung.ascope"
+    command = [build_dir / "bin/accelscope", "record", "-o", path, "--inside", "--flush-each-event"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    sites = [f"wait launches.cu:{line_of(who + ' hangs.')}" for who in ("One", "The other")]
+    with subprocess.Popen([*command, "--", launches, "hang"], **pipes) as running:
+        running.stdout.readline()
+        (part,) = [p for p in tmp_path.glob("*.parts/*.ascope") if p.name.count("-") == 1]
+        deadline, where = time.monotonic() + 20, ""
+        while not all(site in where for site in sites):
+            assert time.monotonic() < deadline, where
+            where = cli("trace", "tail", part, "--where").stdout
+    assert running.returncode == 0
+
+
+@needs("cupy")
+@pytest.mark.parametrize("tool", ["memcheck", "synccheck"])
+def test_the_sanitizer_finds_no_fault_in_twins(cli, nvcc, toolkit, tmp_path, tool):
+    twins, trace = tmp_path / "twins.ptx", tmp_path / "run.ascope"
+    original = nvcc(HERE / "kernels.cu", "-arch=native", "-ptx", "-lineinfo")
+    cli("instrument", original, "--sites", "loops,waits", "-o", twins)
+    sanitizer = [toolkit("compute-sanitizer"), "--error-exitcode", "9", "--tool", tool]
+    program = [sys.executable, "-c", WITHOUT_THE_LAUNCHER, twins, trace]
+    subprocess.run([*sanitizer, *program], check=True, timeout=120)
+    scopes = json.loads(cli("trace", "summary", trace, "--json").stdout)["scopes"]
+    assert {scope["name"]: scope["count"] for scope in scopes}["kernel"] == 4 + 3

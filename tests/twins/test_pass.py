@@ -81,6 +81,12 @@ def test_each_file_of_a_linked_cubin_has_its_own_lines(cli, link, tmp_path):
     assert kernels["calls"]["reason"] == "it calls a function of another file"
 
 
+def test_a_whole_program_has_twins_for_each_way_to_launch(cli, instrument, launches):
+    kernels = instrument(launches, *ALL_SITES)
+    assert [kernel["reason"] for kernel in kernels.values()] == [None] * 7
+    assert "no twin" not in cli("instrument", launches).stdout
+
+
 def test_sites_are_chosen_by_kind(instrument):
     def kinds(*options):
         return [site["kind"] for site in instrument(HERE / "steps.ptx", *options)["steps"]["sites"]]
