@@ -18,6 +18,7 @@ using Urgency = Producer::Urgency;
 constexpr std::int64_t kMillisecond = 1'000'000;
 constexpr std::int64_t kRoundNs = 20 * kMillisecond;
 constexpr std::int64_t kFlushPeriodNs = 250 * kMillisecond;
+constexpr std::int64_t kGapKeptNs = 5000 * kMillisecond;
 constexpr std::int64_t kPatienceAtEndNs = 3000 * kMillisecond;
 constexpr std::int64_t kPatienceForDeviceNs = 30'000 * kMillisecond;
 constexpr std::size_t kLongestQueue = 1 << 18;
@@ -83,10 +84,25 @@ void Process::push(const Record& record) {
 void Process::mark_gap(std::int64_t from_ns, std::int64_t to_ns, const char* why) {
   const std::uint32_t label = tables.label(why, {{{trace::attribute::kKind, "gap"}}});
   const std::lock_guard lock(mutex_);
-  gaps_.push_back({.time_ns = from_ns,
-                   .value = static_cast<std::uint64_t>(to_ns - from_ns),
-                   .track = trace::kGapTrack,
-                   .label = label});
+  gaps_.push_back({from_ns, to_ns, label});
+}
+
+// A device is known only once some of its work has been collected, which may be after a gap.
+void Process::collect_gaps() {
+  const std::lock_guard lock(mutex_);
+  if (gaps_.empty()) return;
+  const std::vector<std::uint16_t> devices = tables.sources_of(trace::SourceKind::device);
+  for (Gap& gap : gaps_) {
+    while (gap.devices_marked < devices.size()) {
+      records_.push_back({.time_ns = gap.from_ns,
+                          .value = static_cast<std::uint64_t>(gap.to_ns - gap.from_ns),
+                          .track = trace::kGapTrack,
+                          .label = gap.label,
+                          .source = devices[gap.devices_marked++]});
+    }
+  }
+  const std::int64_t oldest = destinations_.empty() ? INT64_MAX : now_ns() - kGapKeptNs;
+  std::erase_if(gaps_, [&](const Gap& gap) { return gap.to_ns < oldest; });
 }
 
 void Process::configure() {
@@ -118,15 +134,9 @@ void Process::write(Urgency urgency) {
     (*producer)->collect(urgency, records_);
     deliver();
   }
-  if (urgency == Urgency::routine) return;
-  // A device is known only once some of its work has been collected.
-  std::unique_lock lock(mutex_);
-  const std::vector<Record> gaps = std::exchange(gaps_, {});
-  lock.unlock();
-  for (const std::uint16_t source : tables.sources_of(trace::SourceKind::device)) {
-    for (const Record& gap : gaps) records_.emplace_back(gap).source = source;
-  }
+  collect_gaps();
   deliver();
+  if (urgency == Urgency::routine) return;
   for (const auto& destination : destinations_) destination->flush();
 }
 

@@ -89,11 +89,19 @@ class Process {
   Tables tables;
 
  private:
+  struct Gap {
+    std::int64_t from_ns = 0;
+    std::int64_t to_ns = 0;
+    std::uint32_t label = 0;
+    std::size_t devices_marked = 0;
+  };
+
   static void finish_at_end();
   void run();
   void run_and_wait(std::function<void()> job, std::int64_t patience_ns = INT64_MAX);
   [[nodiscard]] std::vector<Record> restatement();
   void configure();
+  void collect_gaps();
   void write(Producer::Urgency urgency);
   [[nodiscard]] std::vector<Producer*> producers();
 
@@ -107,7 +115,7 @@ class Process {
 
   std::mutex mutex_;  // Never held across a call to the disk or a driver.
   std::vector<Record> queue_;
-  std::vector<Record> gaps_;  // Without a source.
+  std::vector<Gap> gaps_;
   std::vector<Producer*> producers_;
   std::vector<std::packaged_task<void()>> jobs_;
 

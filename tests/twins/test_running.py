@@ -125,7 +125,16 @@ def test_the_summary_prints_the_source_under_the_kernels_name(record):
     lines = run.cli("trace", "summary", run.path, "--by", "line").stdout
     assert "Inside slow:" in lines
     assert re.search(r"wait steps.txt:5 .* 99\.\d%  barrier\(\)", lines)
-    assert "held up: accelscope made a twin" in dict(run.events(EventKind.SPAN))
+
+
+def test_each_making_is_a_gap_although_no_work_has_been_collected_yet(record):
+    text = """
+        launch(load()[1], 2)
+        launch(load("slow", PTX.replace(b"entry steps", b"entry slow"))[1], 2)
+        call("cuStreamSynchronize", 0)
+        """
+    spans = Counter(name for name, _ in record(text, "--inside").events(EventKind.SPAN))
+    assert spans["held up: accelscope made a twin"] == 2
 
 
 @pytest.mark.parametrize(
