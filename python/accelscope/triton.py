@@ -163,10 +163,12 @@ class record:
         self._timeline = timeline
         self._semantic = _semantic
 
-    def __enter__(self) -> None:
+    def __enter__(self) -> Any:
+        """Gives the timeline. As None, it would turn off each event that it was passed to."""
         if not _is_off(self._timeline):
             self._handle = _handle(self._semantic, self._timeline)
             _paste(self._semantic, "accelscope.record $1;", self._handle)
+        return self._timeline
 
     def __exit__(self, *exception: object) -> None:
         if _is_off(self._timeline):

@@ -73,6 +73,19 @@ def test_gluon_partitions_compile_with_24_registers(kernel):
 
 
 @triton.jit
+def names_what_record_gives(data, timeline):
+    with ascope.record(timeline) as given:
+        tl.store(data, 0.0)
+        with ascope.scope(given, "store"):
+            tl.store(data + 1, 1.0)
+
+
+def test_what_record_gives_is_the_timeline():
+    off, on = (build(names_what_record_gives, on, data="*fp32")["ttir"] for on in (False, True))
+    assert (off.count("accelscope.event"), on.count("accelscope.event")) == (0, 2)
+
+
+@triton.jit
 def divides_then_adds(data, timeline):
     at = data + tl.arange(0, 256)
     with ascope.record(timeline):
