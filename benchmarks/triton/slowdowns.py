@@ -11,7 +11,7 @@ import statistics
 import sys
 import tempfile
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -73,8 +73,8 @@ def build_for_proton(launch: catalogue.Launch, folder: Path, **mode: Any) -> Cal
     return lambda: built(None)
 
 
-def require_same_results(launch: catalogue.Launch, *launchers: timing.Launcher) -> None:
-    tensors = [value.data for value in launch.arguments.values() if torch.is_tensor(value)]
+def require_same_results(arguments: Iterable[Any], *launchers: timing.Launcher) -> None:
+    tensors = [value.data for value in arguments if torch.is_tensor(value)]
     before = [tensor.clone() for tensor in tensors]
     results = []
     for run in launchers:
@@ -105,7 +105,7 @@ def prepare(name: str, folder: Path) -> Callable[[], Row]:
                 "bare": bare,
                 "ours": lambda: ours(session.launch(kernel)),
             }
-            require_same_results(launch, *pair.values())
+            require_same_results(launch.arguments.values(), *pair.values())
             session.flush()
             events = session.stats().events
             alone = timing.alone(kernel, pair | peers, session.flush)
