@@ -70,7 +70,8 @@ std::list<Program> programs_in_cubin(std::string_view cubin, std::string_view ad
   const Elf elf(cubin);
   const auto texts = elf.sections_starting(kPtxSection);
   // nvcc puts a cubin with no code into every program.
-  if (texts.empty() && !elf.sections_starting(".text.").empty()) fail(ErrorCode::unsupported, "{}", advice);
+  if (texts.empty() && !elf.sections_starting(".text.").empty())
+    fail(ErrorCode::unsupported, "{}", advice);
   const Fusing fusing = fusing_in(elf);
   std::map<std::string, Places> places = places_of(elf);
   std::list<Program> programs;

@@ -64,7 +64,8 @@ void remove_the_oldest(const fs::path& cache) {
   }
   std::uintmax_t bytes = 0;
   for (const auto& [time, file] : files) {
-    if ((bytes += file.file_size()) > kMostCachedBytes) fs::remove(file);
+    bytes += file.file_size();
+    if (bytes > kMostCachedBytes) fs::remove(file);
   }
 }
 
