@@ -18,11 +18,22 @@ void check(cudaError_t result) {
   std::exit(1);
 }
 
-__device__ void spin(unsigned long long nanoseconds) {
-  unsigned long long start = 0, now = 0;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
-  while (now < start + nanoseconds) asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+__device__ unsigned long long now() {
+  unsigned long long nanoseconds = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
+  return nanoseconds;
 }
+
+__device__ void spin(unsigned long long nanoseconds) {
+  const unsigned long long end = now() + nanoseconds;
+  while (now() < end) continue;
+}
+
+struct Cluster {
+  static __device__ void sync() {
+    asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+  }
+};
 
 // Each thread takes what another block's wrote, so a result tells whether `group` kept in step.
 template <class Group>
@@ -41,7 +52,7 @@ __device__ void exchange(unsigned* data, Group group) {
 extern "C" {
 
 __global__ void cooperative(unsigned* data) { exchange(data, cooperative_groups::this_grid()); }
-__global__ void in_clusters(unsigned* data) { exchange(data, cooperative_groups::this_cluster()); }
+__global__ void in_clusters(unsigned* data) { exchange(data, Cluster()); }
 
 __global__ void dependent(unsigned* data) {
   cudaTriggerProgrammaticLaunchCompletion();
