@@ -62,9 +62,23 @@ std::uint64_t Image::checksum() {
   return *checksum_;
 }
 
+const std::list<ptx::Program>& Image::programs_for(std::uint32_t capability) {
+  auto found = parsed_.find(capability);
+  if (found == parsed_.end()) {
+    Parsed parsed;
+    try {
+      parsed.programs = ptx::programs_in(bytes(), capability);
+    } catch (const Error& error) {
+      parsed.failure = error.what();
+    }
+    found = parsed_.emplace(capability, std::move(parsed)).first;
+  }
+  if (!found->second.failure.empty()) fail(ErrorCode::unsupported, "{}", found->second.failure);
+  return found->second.programs;
+}
+
 const ptx::Program& Image::program_with(std::string_view kernel, std::uint32_t capability) {
-  std::list<ptx::Program>& programs = programs_[capability];
-  if (programs.empty()) programs = ptx::programs_in(bytes(), capability);
+  const std::list<ptx::Program>& programs = programs_for(capability);
   const auto holds_it = [&](const ptx::Program& each) { return each.kernel(kernel) != nullptr; };
   const auto found = std::ranges::find_if(programs, holds_it);
   if (found == programs.end())

@@ -25,13 +25,19 @@ class Image {
   [[nodiscard]] std::uint64_t checksum();
 
  private:
+  struct Parsed {
+    std::list<ptx::Program> programs;
+    std::string failure;  ///< Kept, since an image without PTX is asked about for each kernel.
+  };
+
   [[nodiscard]] std::string_view bytes() const;
+  [[nodiscard]] const std::list<ptx::Program>& programs_for(std::uint32_t capability);
 
   const void* start_ = nullptr;  // In a shared library, which keeps it while the module lives.
   std::string bytes_;
   std::string failure_;
   std::optional<std::uint64_t> checksum_;
-  std::map<std::uint32_t, std::list<ptx::Program>> programs_;
+  std::map<std::uint32_t, Parsed> parsed_;
 };
 
 /// A kernel of the program, whichever handles lead to it.
