@@ -1,6 +1,7 @@
 import itertools
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -44,3 +45,27 @@ def link(nvcc):
 def launches(nvcc):
     """The program of launches.cu, with the CUDA runtime linked into it."""
     return nvcc(Path(__file__).with_name("launches.cu"), "-arch=sm_90", "-lineinfo")
+
+
+@pytest.fixture
+def expect_hang_at(build_dir, cli, tmp_path):
+    """For a program that prints a line once it hangs, and goes on when it reads one.
+
+    Waits until `trace tail --where` names all the sites, and gives the exit status.
+    """
+
+    def run(program, *sites):
+        options = ["-o", tmp_path / "hung.ascope", "--inside", "--flush-each-event"]
+        command = [build_dir / "bin/accelscope", "record", *options, "--", *program]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as running:
+            running.stdout.readline()
+            (part,) = [p for p in tmp_path.glob("*.parts/*.ascope") if p.name.count("-") == 1]
+            deadline = time.monotonic() + 20
+            for site in sites:
+                while site not in (where := cli("trace", "tail", part, "--where").stdout):
+                    assert time.monotonic() < deadline, where
+            assert all(site in where for site in sites), where
+            running.communicate(b"\n")
+        return running.returncode
+
+    return run

@@ -4,7 +4,6 @@ import json
 import subprocess
 import sys
 import textwrap
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -141,19 +140,9 @@ def test_a_planted_wait_has_its_share_on_its_line_and_role(compare_command, laun
     assert shares["worker", line_of("The worker waits.")] == pytest.approx(0.75, abs=0.05)
 
 
-def test_a_hung_kernel_shows_the_line_of_each_warp(build_dir, cli, launches, tmp_path):
-    path = tmp_path / "hung.ascope"
-    command = [build_dir / "bin/accelscope", "record", "-o", path, "--inside", "--flush-each-event"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+def test_a_hung_kernel_shows_the_line_of_each_warp(expect_hang_at, launches):
     sites = [f"wait launches.cu:{line_of(who + ' hangs.')}" for who in ("One", "The other")]
-    with subprocess.Popen([*command, "--", launches, "hang"], **pipes) as running:
-        running.stdout.readline()
-        (part,) = [p for p in tmp_path.glob("*.parts/*.ascope") if p.name.count("-") == 1]
-        deadline, where = time.monotonic() + 20, ""
-        while not all(site in where for site in sites):
-            assert time.monotonic() < deadline, where
-            where = cli("trace", "tail", part, "--where").stdout
-    assert running.returncode == 0
+    assert expect_hang_at([launches, "hang"], *sites) == 0
 
 
 @needs("cupy")

@@ -6,7 +6,6 @@ import re
 import subprocess
 import sys
 import textwrap
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -394,18 +393,9 @@ def test_the_pool_is_in_the_ledger_as_the_profilers(record):
     assert ours["kind"] == "profiler" and ours["bytes"] > 8 << 20
 
 
-def test_a_hung_kernel_shows_its_line(build_dir, cli, program, tmp_path):
+def test_a_hung_kernel_shows_its_line(expect_hang_at, program):
     text = "device.stop_at = 'bar.sync 0;'; launch(load()[1]); print(flush=True); input()"
-    path = tmp_path / "hung.ascope"
-    command = [build_dir / "bin/accelscope", "record", "-o", path, "--inside", "--flush-each-event"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([*command, "--", *program(text)], **pipes) as running:
-        running.stdout.readline()
-        (part,) = [p for p in tmp_path.glob("*.parts/*.ascope") if p.name.count("-") == 1]
-        deadline = time.monotonic() + 20
-        while "wait steps.txt:5" not in (where := cli("trace", "tail", part, "--where").stdout):
-            assert time.monotonic() < deadline, where
-        running.communicate(b"\n")
+    assert expect_hang_at(program(text), "wait steps.txt:5") == 0
 
 
 def test_python_records_inside_twice(cli, program, tmp_path):
