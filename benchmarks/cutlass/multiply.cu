@@ -147,7 +147,7 @@ __global__ void __launch_bounds__(384, 1)
 }  // namespace bench
 
 extern "C" int multiply(const bench::Half* a, const bench::Half* b, bench::Half* c, int m, int n,
-                        int k, int blocks, unsigned long long handle) {
+                        int k, int blocks, unsigned long long handle, cudaStream_t stream) {
   using namespace bench;
   const auto by_rows = [k](const Half* data, int rows) {
     return make_tensor(make_gmem_ptr(data), make_shape(rows, k), make_stride(k, _1{}));
@@ -159,6 +159,6 @@ extern "C" int multiply(const bench::Half* a, const bench::Half* b, bench::Half*
   auto* kernel =
       specialised_multiply<remove_cvref_t<decltype(load_a)>, remove_cvref_t<decltype(load_b)>>;
   cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Shared));
-  kernel<<<blocks, 384, sizeof(Shared)>>>({m, n, k, c}, load_a, load_b, {handle});
+  kernel<<<blocks, 384, sizeof(Shared), stream>>>({m, n, k, c}, load_a, load_b, {handle});
   return cudaGetLastError();
 }

@@ -51,7 +51,7 @@ def measure(libraries: dict[str, Any], title: str, path: Path) -> None:
         def launch(name: str) -> None:
             pointers = [ctypes.c_void_p(tensor.data_ptr()) for tensor in (a, b, out[name])]
             handle = ctypes.c_uint64(session.launch("multiply") if name == "ours" else 0)
-            if error := libraries[name].multiply(*pointers, m, n, k, blocks, handle):
+            if error := libraries[name].multiply(*pointers, m, n, k, blocks, handle, None):
                 raise RuntimeError(f"CUDA error {error}")
 
         launchers = {name: functools.partial(launch, name) for name in libraries}

@@ -73,16 +73,21 @@ def build_for_proton(launch: catalogue.Launch, folder: Path, **mode: Any) -> Cal
 
 def require_same_results(arguments: Iterable[Any], *launchers: timing.Launcher) -> None:
     tensors = [value.data for value in arguments if torch.is_tensor(value)]
-    before = [tensor.clone() for tensor in tensors]
-    results = []
-    for run in launchers:
+    originals = [tensor.clone() for tensor in tensors]
+
+    def after(run: timing.Launcher) -> list[torch.Tensor]:
+        # Outputs still hold the last results, so a kernel that stored nothing would pass with them.
+        for tensor, saved in zip(tensors, originals, strict=True):
+            tensor.copy_(saved * 0.75 + 0.125 if saved.is_floating_point() else saved)
         run()
-        results.append(
-            [tensor.flatten().contiguous().clone().view(torch.uint8) for tensor in tensors]
-        )
-        for tensor, saved in zip(tensors, before, strict=True):
-            tensor.copy_(saved)
-    if not all(map(torch.equal, *results)):
+        return [tensor.flatten().contiguous().clone().view(torch.uint8) for tensor in tensors]
+
+    untouched, first, second = map(after, (lambda: None, *launchers))
+    for tensor, saved in zip(tensors, originals, strict=True):
+        tensor.copy_(saved)
+    if all(map(torch.equal, untouched, first)):
+        raise RuntimeError("there are no results to compare")
+    if not all(map(torch.equal, first, second)):
         raise RuntimeError("the results differ")
 
 

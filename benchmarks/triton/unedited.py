@@ -63,7 +63,8 @@ def in_cutlass(folder: Path) -> Case:
     blocks = torch.cuda.get_device_properties().multi_processor_count
 
     def run() -> None:
-        if error := library.multiply(*pointers, N, N, N, blocks, ctypes.c_uint64(0)):
+        stream = ctypes.c_void_p(torch.cuda.current_stream().cuda_stream)
+        if error := library.multiply(*pointers, N, N, N, blocks, ctypes.c_uint64(0), stream):
             raise RuntimeError(f"CUDA error {error}")
 
     return Case("specialised_multiply", run, tensors)

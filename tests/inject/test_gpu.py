@@ -82,6 +82,23 @@ def test_torch_profiler_gets_its_own_results(record, tmp_path):
     assert sum(row["kind"] == "gap" for row in run.rows) == 2
 
 
+@needs("torch")
+def test_torch_profiler_starts_while_a_kernel_outlasts_our_patience(record, tmp_path):
+    text = f"""
+    x, aside = torch.zeros(8, device="cuda"), torch.cuda.Stream()
+    x.neg_(), torch.cuda._sleep(1), torch.cuda.synchronize()
+    with torch.cuda.stream(aside):
+        torch.cuda._sleep(20_000_000_000)
+    profiled(lambda: [x.abs_() for _ in range(100)], "{tmp_path}/torch.json")
+    time.sleep(0.5)
+    [x.neg_() for _ in range(10)], torch.cuda.synchronize()"""
+    run = record(MODEL + text)
+    kernels = profiler_events(tmp_path / "torch.json", "kernel")
+    assert len(kernels) == 100 and all("Abs" in kernel["name"] for kernel in kernels)
+    assert sum(count for name, count in run.counts().items() if "neg" in name) == 11
+    assert run.summary["dropped"] == 1 and "own profiler started counts as dropped" in run.stderr
+
+
 TRITON = """
     import torch, triton, triton.language as tl
     @triton.jit
