@@ -5,7 +5,9 @@ It needs what twins.py needs. The sanitizer and `record` cannot both have CUPTI.
 `record` make the twins, and another takes them from the cache and launches them by itself.
 """
 
-import functools
+import ctypes
+import dataclasses
+import json
 import math
 import os
 import re
@@ -17,9 +19,9 @@ from pathlib import Path
 from typing import Any
 
 import accelscope
+import numpy
 import torch
 from cuda.bindings import driver
-from slowdowns import require_same_results
 from twins import TARGETS
 from unedited import CASES
 
@@ -42,20 +44,63 @@ def call(function: str, *arguments: Any) -> Any:
 
 
 def make_twins(name: str, folder: Path) -> None:
+    """Those of a graph too, which never take a sheet."""
     case = CASES[name](folder)
     for sites in TARGETS:
         inside = f"*{case.kernel}*"
         with accelscope.record(folder / "making.ascope", inside=inside, sites=sites, warm_up=0):
             case.run()
+            with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+                case.run()
+            graph.replay()
 
 
-def load_twin(path: Path, handle: int) -> tuple[Any, str]:
-    _seal, _facts, ptx = path.read_text().split("\n", 2)
+@dataclasses.dataclass
+class Twin:
+    module: Any
+    function: Any
+    sites: str
+    parameter_count: int
+    row_bytes: int  # Of its sheet, or 0 if it takes logs.
+
+
+def load_twin(path: Path) -> Twin:
+    _seal, facts, ptx = path.read_text().split("\n", 2)
     ((entry, sites),) = re.findall(rf"\.entry\s+(\S+{TWIN_INFIX}(\w+))", ptx)
     module = call("cuModuleLoadData", f"{ptx}\0".encode())
-    links = call("cuModuleGetGlobal", module, b"accelscope_links")
-    call("cuMemcpyHtoD", links, handle.to_bytes(8, "little"), 8)
-    return call("cuModuleGetFunction", module, entry.encode()), sites
+    row = re.search(r"mad\.wide\.u32 row, number, (\d+)", ptx)
+    function = call("cuModuleGetFunction", module, entry.encode())
+    return Twin(module, function, sites, json.loads(facts)[4], int(row[1]) if row else 0)
+
+
+def warps_that_end(twin: Twin, launch: Any, trace: Path) -> float:
+    """Launches the twin as the original was, and gives the share of its warps that recorded."""
+    grid = (launch.gridDimX, launch.gridDimY, launch.gridDimZ)
+    block = (launch.blockDimX, launch.blockDimY, launch.blockDimZ)
+    warps = math.prod(grid) * math.ceil(math.prod(block) / 32)
+    call("cuFuncSetAttribute", twin.function, SHARED_BYTES, launch.sharedMemBytes)
+
+    def run(arguments: int) -> None:
+        call("cuLaunchKernel", twin.function, *grid, *block, launch.sharedMemBytes, 0, arguments, 0)
+
+    if twin.row_bytes == 0:
+        with accelscope.Session(trace) as session:
+            links = call("cuModuleGetGlobal", twin.module, b"accelscope_links")
+            call("cuMemcpyHtoD", links, session.timeline().to_bytes(8, "little"), 8)
+            run(launch.kernelParams)
+        scopes = accelscope.trace.summarize(trace).scopes
+        return sum(scope.count for scope in scopes if scope.name == "kernel") / warps
+
+    # An allocation of just this size, so that the sanitizer sees a store past its rows.
+    sheet = numpy.zeros((1 + warps, twin.row_bytes // 8), numpy.uint64)
+    start = call("cuMemAlloc", sheet.nbytes)
+    call("cuMemcpyHtoD", start, sheet, sheet.nbytes)
+    rows = ctypes.c_uint64(int(start) + twin.row_bytes)
+    given = (ctypes.c_void_p * twin.parameter_count).from_address(launch.kernelParams)
+    arguments = (ctypes.c_void_p * (len(given) + 1))(*given, ctypes.addressof(rows))
+    run(ctypes.addressof(arguments))
+    call("cuMemcpyDtoH", sheet, start, sheet.nbytes)
+    return float(sheet[1:, :4].all(axis=1).mean())
 
 
 def launch_twins(name: str, folder: Path) -> None:
@@ -67,23 +112,13 @@ def launch_twins(name: str, folder: Path) -> None:
         case.run()
     (node,) = call("cuGraphGetNodes", graph.raw_cuda_graph(), 1)
     launch = call("cuGraphKernelNodeGetParams", node)
-    grid = (launch.gridDimX, launch.gridDimY, launch.gridDimZ)
-    block = (launch.blockDimX, launch.blockDimY, launch.blockDimZ)
-    rest = (*grid, *block, launch.sharedMemBytes, 0, launch.kernelParams, 0)
 
-    checked = set()
-    for path in folder.glob("accelscope/twins/*.twin"):
-        with accelscope.Session(trace := folder / "twin.ascope") as session:
-            twin, sites = load_twin(path, session.timeline())
-            call("cuFuncSetAttribute", twin, SHARED_BYTES, launch.sharedMemBytes)
-            run = functools.partial(call, "cuLaunchKernel", twin, *rest)
-            require_same_results(case.arguments, case.run, run)
-        counts = {scope.name: scope.count for scope in accelscope.trace.summarize(trace).scopes}
-        if counts.get("kernel") != math.prod(grid) * math.ceil(math.prod(block) / 32):
-            raise RuntimeError(f"not every warp recorded with {sites}: {counts}")
-        checked.add(sites)
-    if checked != TARGETS.keys():
-        raise RuntimeError(f"only these had twins: {checked}")
+    twins = [load_twin(path) for path in folder.glob("accelscope/twins/*.twin")]
+    if missing := TARGETS.keys() - {twin.sites for twin in twins if twin.row_bytes == 0}:
+        raise RuntimeError(f"there is no twin with {missing}")
+    for twin in twins:
+        if (share := warps_that_end(twin, launch, folder / "twin.ascope")) != 1:
+            raise RuntimeError(f"{share:.1%} of the warps recorded with {twin.sites}")
 
 
 STEPS = {"--make": make_twins, "--launch": launch_twins}

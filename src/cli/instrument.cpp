@@ -52,7 +52,7 @@ void instrument(const ptx::Program& program, ptx::SiteKinds kinds, Outcome& outc
   for (const ptx::Function& function : program.module().functions) {
     if (!function.is_kernel) continue;
     Kernel& kernel = outcome.kernels.emplace_back(Kernel{.name = std::string(function.name)});
-    kernel.reason = refusal_of([&] { kernel.sites = writer.add(function); });
+    kernel.reason = refusal_of([&] { kernel.sites = writer.add(function).sites; });
     has_twins |= kernel.reason.empty();
   }
   if (has_twins) outcome.modules.push_back(writer.text());

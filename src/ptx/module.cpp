@@ -139,6 +139,17 @@ class Parser {
     statement.text = since(start_of(statement));
   }
 
+  // Goes past the closing bracket, and returns how many items there were.
+  std::uint32_t skip_list() {
+    std::uint32_t count = skip_space() && text_[at_] == ')' ? 0 : 1;
+    for (int open = 1; open != 0; ++at_) {
+      const char stop = skip_to("(),");
+      count += stop == ',' && open == 1 ? 1 : 0;
+      open += stop == '(' ? 1 : stop == ')' ? -1 : 0;
+    }
+    return count;
+  }
+
   // False if it is a variable or a declaration.
   bool parse_header(std::size_t start, Function& function) {
     at_ = start;
@@ -150,8 +161,9 @@ class Parser {
     while (skip_space()) {
       if (text_[at_] == '(') {  // The result, the parameters or an attribute.
         const std::size_t inside = ++at_;
-        for (int open = 1; open != 0; ++at_) open += skip_to("()") == '(' ? 1 : -1;
+        const std::uint32_t count = skip_list();
         if (function.name.empty()) continue;
+        function.parameter_count = count;
         function.parameters = text_.substr(inside, at_ - 1 - inside);
         break;
       }

@@ -39,6 +39,7 @@ struct Function {
   std::string_view parameters;  ///< Between the brackets after the name.
   std::string_view text;        ///< With the header and the body.
   std::vector<Statement> body;
+  std::uint32_t parameter_count = 0;
 };
 
 /// PTX, split into statements. It refers to the text, which must outlive it.

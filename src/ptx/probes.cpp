@@ -8,17 +8,18 @@
 #include "core/text.hpp"
 #include "ptx/divergence.hpp"
 #include "ptx/prologue.hpp"
+#include "ptx/sheet_writer.hpp"
 
 namespace accelscope::ptx {
 namespace {
 using namespace protocol;
+using recording::kSumShift;
+using recording::kWholeKernel;
 using Index = Flow::Index;
 
-constexpr const char* kWholeKernel = "kernel";
 constexpr std::size_t kMostSourceBytes = 16 << 20;
 constexpr std::size_t kMostNameBytes = 60'000;  // Of all sites, with their paths and lines.
 constexpr std::size_t kWidestLine = 160;
-constexpr u32 kSumShift = 4;  // A sum counts 16 cycles at a time, so 32 bits hold half a minute.
 constexpr u32 kSumsForEachTest = 8;
 
 class SourceFiles {
@@ -66,9 +67,10 @@ class Prober {
         names_.back() = name + kSiteSeparator;
       sums_.push_back(site.is_wait && !shows_hangs_ ? sum_count_++ : Flow::kNone);
     }
+    if (options.is_offered_sheets && !shows_hangs_) take_sheet();
   }
 
-  std::vector<Site> run(std::string_view entry, Edits& edits) {
+  Probes run(std::string_view entry, Edits& edits) {
     for (const Layout::Wait& wait : layout_.waits) {
       before_[wait.first] += enter(wait.site);
       const auto piece = std::span(kernel_.body).subspan(wait.first, wait.end - wait.first);
@@ -81,15 +83,38 @@ class Prober {
       if (!before_[i].empty()) edits.insert_before(kernel_.body[i].text, before_[i]);
       if (!after_[i].empty()) edits.insert_after(kernel_.body[i].text, "\n" + after_[i]);
     }
-    add_start_and_end(entry, edits);
+    sheet_ ? fill_row(edits) : add_start_and_end(entry, edits);
 
     std::vector<Site> sites = layout_.sites;
     std::ranges::sort(sites, {},
                       [](const Site& site) { return std::tie(site.place, site.ptx_line); });
-    return sites;
+    return {sites, sheet_ ? std::optional(sheet_->layout()) : std::nullopt};
   }
 
  private:
+  // A row has no room for the turns of a loop, and a block that is cancelled would never fill its.
+  void take_sheet() {
+    recording::SheetLayout sheet;
+    for (const auto& [site, role] : layout_.loops) {
+      if (site != Flow::kNone && !layout_.sites[site].is_wait) return;
+      if (!role.empty() && std::ranges::count(sheet.roles, role) == 0) sheet.roles.push_back(role);
+    }
+    for (Index site = 0; site < sums_.size(); ++site) {
+      if (sums_[site] != Flow::kNone) sheet.waits.push_back(names_[site]);
+    }
+    const auto cancels = [](const Statement& each) { return each.is("clusterlaunchcontrol"); };
+    if (sheet.row_bytes() <= sheet.kMostRowBytes && std::ranges::none_of(kernel_.body, cancels))
+      sheet_.emplace(std::move(sheet));
+  }
+
+  void fill_row(Edits& edits) const {
+    SheetWriter::add_parameter(kernel_, edits);
+    edits.insert_first(start_of_code(kernel_),
+                       fmt::format("\n.reg .b32 accelscope_lanes;\n{}{}{}", declare_sums(),
+                                   sheet_->start(), first_edge_));
+    end_with(kernel_, weaver_.settle() + sheet_->end(!may_diverge_) + "ret;\n", edits);
+  }
+
   // A kernel that is all prologue opens its track after its end.
   void add_start_and_end(std::string_view entry, Edits& edits) {
     const Prologue prologue(kernel_, flow_, fusion_);
@@ -162,6 +187,12 @@ class Prober {
     return text;
   }
 
+  std::string take_role(const std::string& role) {
+    if (sheet_) return weaver_.settle() + sheet_->take_role(role);
+    const std::string stamp = weaver_.stamp(true);
+    return stamp + weaver_.append(kRole, role);
+  }
+
   std::string enter(Index site) {
     if (sums_[site] != Flow::kNone) return change_sum(sums_[site], "sub");
     const std::string stamp = weaver_.stamp(true);
@@ -216,7 +247,7 @@ class Prober {
     if (loop == Flow::kNone || flow_.loops[loop].head != edge.to) return code;
     const auto& [site, role] = layout_.loops[loop];
     if (!flow_.loops[loop].holds[edge.from]) {
-      if (!role.empty()) code += weaver_.stamp(true) + weaver_.append(kRole, role);
+      if (!role.empty()) code += take_role(role);
       if (site != Flow::kNone) code += enter(site);
     } else if (site != Flow::kNone && !layout_.sites[site].is_wait) {
       code += weaver_.stamp(true);
@@ -257,6 +288,7 @@ class Prober {
   bool may_diverge_;
   bool shows_hangs_;
   Weaver weaver_;
+  std::optional<SheetWriter> sheet_;
   std::vector<std::string> names_;  // These two for each site.
   std::vector<u32> sums_;
   u32 sum_count_ = 0;
@@ -268,7 +300,7 @@ class Prober {
 
 }  // namespace
 
-std::vector<Site> add_probes(const Function& kernel, const Places& places, const Routines& routines,
+Probes add_probes(const Function& kernel, const Places& places, const Routines& routines,
                              ProbeOptions options, std::string_view entry, Edits& edits) {
   return Prober(kernel, places, routines, options).run(entry, edits);
 }

@@ -2,6 +2,7 @@
 
 #include "ptx/sites.hpp"
 #include "ptx/weaver.hpp"
+#include "recording/sheet_layout.hpp"
 
 namespace accelscope::ptx {
 
@@ -9,11 +10,17 @@ struct ProbeOptions {
   SiteKinds kinds;
   /// Makes each wait a scope, in place of one sum at the end, to show where a warp is stuck.
   bool shows_hangs = false;
+  /// Its launches can be given a sheet, which it takes in place of logs if its events are few.
+  bool is_offered_sheets = false;
 };
 
-/// Makes an unedited kernel record its sites. `entry` must set `accelscope_handle`. Returns the
-/// sites in order of their lines.
-std::vector<Site> add_probes(const Function& kernel, const Places& places, const Routines& routines,
-                             ProbeOptions options, std::string_view entry, Edits& edits);
+struct Probes {
+  std::vector<Site> sites;  ///< In order of their lines.
+  std::optional<recording::SheetLayout> sheet;
+};
+
+/// Makes an unedited kernel record its sites. `entry` must set `accelscope_handle`.
+Probes add_probes(const Function& kernel, const Places& places, const Routines& routines,
+                  ProbeOptions options, std::string_view entry, Edits& edits);
 
 }  // namespace accelscope::ptx

@@ -39,7 +39,7 @@ TwinWriter::TwinWriter(const Program& program, const Routines& routines, TwinOpt
   check_target(program.module());
 }
 
-std::vector<Site> TwinWriter::add(const Function& kernel) {
+Probes TwinWriter::add(const Function& kernel) {
   Linkage linkage = linkage_;
   linkage.add(kernel);
   const auto is_in_doubt = [&](const Function* function) {
@@ -52,7 +52,7 @@ std::vector<Site> TwinWriter::add(const Function& kernel) {
   }
   Edits edits;
   const std::string entry = fmt::format("ld.const.u64 accelscope_handle, [{}];\n", kLinksSymbol);
-  std::vector<Site> sites =
+  Probes probes =
       add_probes(kernel, program_.places(), routines_, options_.probes, entry, edits);
   edits.replace({kernel.text.begin(), kernel.name.end()},
                 fmt::format(".visible .entry {}{}", kernel.name, options_.suffix));
@@ -62,7 +62,7 @@ std::vector<Site> TwinWriter::add(const Function& kernel) {
   }
   linkage_ = std::move(linkage);
   edits_.take(std::move(edits));
-  return sites;
+  return probes;
 }
 
 std::vector<std::string> TwinWriter::variables(bool are_constant) const {

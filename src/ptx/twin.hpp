@@ -24,9 +24,8 @@ class TwinWriter {
   /// Throws `unsupported` if no kernel of the program can have one.
   TwinWriter(const Program& program, const Routines& routines, TwinOptions options);
 
-  /// Returns its sites. Throws `unsupported` with the reason, and adds nothing, if it can have
-  /// none.
-  std::vector<Site> add(const Function& kernel);
+  /// Throws `unsupported` with the reason, and adds nothing, if it can have none.
+  Probes add(const Function& kernel);
   [[nodiscard]] std::string text() const;
 
   /// The original's variables in global memory, by their place in kLinksSymbol from 1 on.

@@ -71,6 +71,15 @@ std::string_view start_of_code(const Function& function) {
   return closing_brace(function);
 }
 
+void end_with(const Function& kernel, std::string_view code, Edits& edits) {
+  for (const Statement& statement : kernel.body) {
+    if (!statement.is("ret") && !statement.is("exit")) continue;
+    const std::string guard = statement.guard.empty() ? "" : fmt::format("@{} ", statement.guard);
+    edits.replace(statement.text, guard + "bra accelscope_exit;");
+  }
+  edits.insert_before(closing_brace(kernel), fmt::format("accelscope_exit:\n{}", code));
+}
+
 Weaver::Weaver(const Function& kernel, const Routines& routines, bool may_diverge)
     : kernel_(kernel),
       routines_(routines),
@@ -170,14 +179,7 @@ void Weaver::finish(Edits& edits, std::string_view entry, std::string_view exit)
   }
   edits.insert_first(start_of_code(kernel_),
                      declarations.append(routines_["read_place"]).append(entry));
-
-  for (const Statement& statement : kernel_.body) {
-    if (!statement.is("ret") && !statement.is("exit")) continue;
-    const std::string guard = statement.guard.empty() ? "" : fmt::format("@{} ", statement.guard);
-    edits.replace(statement.text, guard + "bra accelscope_exit;");
-  }
-  edits.insert_before(closing_brace(kernel_), fmt::format("accelscope_exit:\n{}{}ret;\n{}", exit,
-                                                          routines_["close_track"], rare_blocks));
+  end_with(kernel_, fmt::format("{}{}ret;\n{}", exit, routines_["close_track"], rare_blocks), edits);
 }
 
 }  // namespace accelscope::ptx

@@ -71,6 +71,9 @@ class Weaver {
 
 [[nodiscard]] bool is_barrier(const Statement& statement);
 
+/// Makes each thread end in `code`, which must end with a `ret`.
+void end_with(const Function& kernel, std::string_view code, Edits& edits);
+
 /// The first statement that is no declaration, or else the body's closing brace.
 [[nodiscard]] std::string_view start_of_code(const Function& function);
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <mutex>
+#include <thread>
 
 #include "core/fail.hpp"
 #include "inject/cuda/memory_calls.hpp"
@@ -14,6 +15,7 @@ namespace {
 using Interest = inject::TwinsLibrary::Interest;
 
 constexpr std::chrono::milliseconds kPatience(100);
+constexpr std::chrono::seconds kLongestLaunch(2);
 
 enum class Effect : std::uint8_t {
   none,
@@ -101,6 +103,9 @@ Function function_called(std::string_view name) {
 struct Swapped {
   void* original = nullptr;
   std::shared_ptr<Kernel> kernel;  ///< Null for a graph.
+  std::uint64_t sheet = 0;         ///< With one, the launch has these arguments, which end in it.
+  std::vector<void*> arguments;
+  void** original_arguments = nullptr;
 };
 thread_local Swapped swapped;
 
@@ -159,6 +164,10 @@ class Calls {
  private:
   void close() {
     if (!workshop_) return;
+    // A sheet's memory goes with its session, which waits only for launches that have been made.
+    const auto deadline = std::chrono::steady_clock::now() + kLongestLaunch;
+    while (launches_with_sheets_ != 0 && std::chrono::steady_clock::now() < deadline)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
     workshop_->close();
     graphs_->clear();
     book_.forget_twins();
@@ -203,12 +212,32 @@ class Calls {
     const Request& request = workshop_->request();
     const bool is_over = kernel->launches != 0 && request.is_done_after(kernel->launches - 1);
     if (is_over || launch.is_captured() || !request.chooses(kernel->launches++)) return;
-    const Twin* twin = workshop_->twin_for(*kernel, static_cast<cuda::Function>(launch.subject()),
-                                           launch.shape(), launch.stream());
+    const auto twin_for = [&](bool offers_sheet) {
+      return workshop_->twin_for(*kernel, static_cast<cuda::Function>(launch.subject()),
+                                 launch.shape(), launch.stream(), offers_sheet);
+    };
+    const Twin* twin = twin_for(request.allows_sheets() && !launch.has_packed_arguments());
     if (twin == nullptr) return;
     twin->copy_constants(launch.stream());
     workshop_->expect_events();
-    swapped = {std::exchange(launch.subject(), twin->function()), kernel};
+    if (twin->sheet() && !add_sheet(launch, *twin)) {
+      if ((twin = twin_for(false)) == nullptr) return;
+      twin->copy_constants(launch.stream());
+    }
+    swapped.kernel = kernel;
+    swapped.original = std::exchange(launch.subject(), twin->function());
+  }
+
+  bool add_sheet(const Launch& launch, const Twin& twin) {
+    void** const given = launch.arguments();
+    if (given == nullptr && twin.parameter_count() != 0) return false;
+    swapped.sheet = workshop_->lend_sheet(twin, launch.shape()).value_or(0);
+    if (swapped.sheet == 0) return false;
+    swapped.arguments.assign(given, given + twin.parameter_count());
+    swapped.arguments.push_back(&swapped.sheet);
+    swapped.original_arguments = std::exchange(launch.arguments(), swapped.arguments.data());
+    ++launches_with_sheets_;
+    return true;
   }
 
   void swap_graph(const Launch& launch, bool is_window_open) {
@@ -226,6 +255,10 @@ class Calls {
     if (swapped.original == nullptr) return;
     const Swapped was = std::exchange(swapped, {});
     launch.subject() = was.original;
+    if (was.sheet != 0) {
+      launch.arguments() = was.original_arguments;
+      --launches_with_sheets_;
+    }
     const bool failed = launch.result() != cuda::kSuccess;
     if (failed) launch.result() = launch.repeat();
     const std::lock_guard lock(mutex_);
@@ -234,13 +267,15 @@ class Calls {
     if (!was.kernel) graphs_->launched(graph, launch.stream());
     if (!failed) return;
     if (!was.kernel) return graphs_->retire(graph, "the driver refused its graph of twins");
+    if (was.sheet != 0) workshop_->cancel_sheet(was.sheet);
     workshop_->refuse(*was.kernel, "the driver refused to launch its twin");
-    for (auto& [context, twin] : was.kernel->twins) twin.reset();
+    for (auto& [use, twin] : was.kernel->twins) twin.reset();
   }
 
   const inject::TwinsHost host_;
   const pid_t process_ = getpid();
   std::array<Function, cupti::kCallbackIds> functions_;
+  std::atomic<int> launches_with_sheets_ = 0;  // Between their calls' entries and exits.
   std::timed_mutex mutex_;
   KernelBook book_;
   std::optional<Workshop> workshop_;

@@ -24,12 +24,13 @@ Draft by_the_pass(const Kernel& kernel, const ptx::TwinOptions& options, std::ui
   const ptx::Function& source = *program.kernel(kernel.name);
   ptx::TwinWriter writer(program, ptx::built_in_routines(), options);
   std::vector<std::string> left_out;
-  for (const ptx::Site& site : writer.add(source)) {
+  const ptx::Probes probes = writer.add(source);
+  for (const ptx::Site& site : probes.sites) {
     if (site.is_left_out) left_out.push_back(site.name());
   }
   const auto trades = [](const ptx::Statement& each) { return each.is("setmaxnreg"); };
   return {writer.text(), writer.linked(), writer.copied(), std::move(left_out),
-          std::ranges::any_of(source.body, trades)};
+          std::ranges::any_of(source.body, trades), source.parameter_count, probes.sheet};
 }
 
 // Two builds of one version may write different twins, so this library's file stands for the pass.
@@ -52,7 +53,9 @@ std::optional<Draft> read(const fs::path& path, std::string_view key) try {
   if (!file.starts_with(seal_of(key, entry) + '\n')) return std::nullopt;
   const std::size_t end = entry.find('\n');
   const auto facts = nlohmann::json::parse(entry.substr(0, end));
-  return Draft{std::string(entry.substr(end + 1)), facts[0], facts[1], facts[2], facts[3]};
+  Draft draft{std::string(entry.substr(end + 1)), facts[0], facts[1], facts[2], facts[3], facts[4]};
+  if (facts.size() > 5) draft.sheet = {facts[5], facts[6]};
+  return draft;
 } catch (const Error&) {
   return std::nullopt;
 }
@@ -70,8 +73,11 @@ void remove_the_oldest(const fs::path& cache) {
 }
 
 void write(const fs::path& path, std::string_view key, const Draft& draft) try {
-  const auto facts =
-      nlohmann::json::array({draft.linked, draft.copied, draft.left_out, draft.trades_registers});
+  auto facts = nlohmann::json::array({draft.linked, draft.copied, draft.left_out, draft.trades_registers, draft.parameter_count});
+  if (draft.sheet) {
+    facts.emplace_back(draft.sheet->roles);
+    facts.emplace_back(draft.sheet->waits);
+  }
   const std::string entry = facts.dump() + '\n' + draft.ptx;
   fs::create_directories(path.parent_path());
   std::ofstream(path) << seal_of(key, entry) << '\n' << entry;
@@ -87,9 +93,9 @@ Draft draft_of(const Kernel& kernel, const ptx::TwinOptions& options, std::uint3
   if (cache.empty()) return by_the_pass(kernel, options, capability);
   static const auto* const build = new std::string(this_build());
   const std::string key =
-      fmt::format("{} {} {} {} {} {} {} {}", *build, kernel.image->checksum(), capability,
+      fmt::format("{} {} {} {} {} {} {} {} {}", *build, kernel.image->checksum(), capability,
                   kernel.name, options.suffix, options.probes.kinds.name(),
-                  options.probes.shows_hangs, options.most_registers);
+                  options.probes.shows_hangs, options.probes.is_offered_sheets, options.most_registers);
   const fs::path path = cache / fmt::format("{:016x}{}", trace::checksum(key), kExtension);
   if (std::optional<Draft> kept = read(path, key)) return *std::move(kept);
   Draft draft = by_the_pass(kernel, options, capability);

@@ -50,7 +50,8 @@ struct Kernel {
   // These belong to the recording that is under way.
   std::optional<bool> is_wanted;
   std::uint64_t launches = 0;
-  std::map<cuda::Context, std::shared_ptr<Twin>> twins;  ///< Null where it can have none.
+  /// By whether sheets are offered too. Null where it can have none.
+  std::map<std::pair<cuda::Context, bool>, std::shared_ptr<Twin>> twins;
 };
 
 /// Follows the program's modules and functions. Not thread-safe.

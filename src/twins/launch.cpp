@@ -13,6 +13,16 @@ const cuda::Shape& Launch::shape() const {
                                  : as<PlainParameters>().shape;
 }
 
+void**& Launch::arguments() const {
+  return form_ == Form::extended ? as<ExtendedParameters>().kernelParams
+                                 : as<PlainParameters>().kernelParams;
+}
+
+bool Launch::has_packed_arguments() const {
+  return form_ != Form::cooperative &&
+         (form_ == Form::extended ? as<ExtendedParameters>().extra : as<PlainParameters>().extra) != nullptr;
+}
+
 cuda::Stream Launch::stream() const {
   cuda::Stream given = form_ == Form::extended ? as<ExtendedParameters>().config->hStream
                        : form_ == Form::graph  ? as<GraphParameters>().hStream

@@ -18,6 +18,10 @@ class Launch {
   [[nodiscard]] void*& subject() const;
   /// Not of a graph.
   [[nodiscard]] const cuda::Shape& shape() const;
+  /// A pointer to each of the kernel's arguments. Not of a graph.
+  [[nodiscard]] void**& arguments() const;
+  /// Whether they come as one buffer instead.
+  [[nodiscard]] bool has_packed_arguments() const;
   /// A handle that means the same to any of the driver's functions.
   [[nodiscard]] cuda::Stream stream() const;
   /// Whether the call only adds to a graph, or it cannot be told.

@@ -58,4 +58,11 @@ bool Request::is_done_after(std::uint64_t launch) const {
   return launch >= warm_up && (launch - warm_up) / every >= launches - 1;
 }
 
+bool Request::allows_sheets() const {
+  const SessionOptions all;
+  return !session.flush_each_event && session.warp_mask == all.warp_mask &&
+         session.first_block == all.first_block && session.block_count == all.block_count &&
+         session.block_stride == all.block_stride;
+}
+
 }  // namespace accelscope::twins

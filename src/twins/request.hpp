@@ -15,6 +15,8 @@ struct Request {
   /// Whether a kernel's or a graph's launch of this number, from 0, runs the twin.
   [[nodiscard]] bool chooses(std::uint64_t launch) const;
   [[nodiscard]] bool is_done_after(std::uint64_t launch) const;
+  /// A sheet is for all warps, and is read only now and then.
+  [[nodiscard]] bool allows_sheets() const;
 
   std::string pattern;
   ptx::ProbeOptions probes;

@@ -47,7 +47,7 @@ std::pair<cuda::Address, std::size_t> variable(cuda::Module module, const std::s
 }  // namespace
 
 Twin::Twin(const Kernel& kernel, cuda::Function original, const cuda::Shape& shape,
-           const Request& request, std::uint32_t capability)
+           const Request& request, bool is_offered_sheets, std::uint32_t capability)
     : original_(original) {
   if (!kernel.image) {
     fail(ErrorCode::unsupported,
@@ -58,7 +58,7 @@ Twin::Twin(const Kernel& kernel, cuda::Function original, const cuda::Shape& sha
   std::string trouble;
   for (std::optional kinds = request.probes.kinds; kinds; kinds = kinds->fewer()) {
     try {
-      Loaded tried = load(kernel, shape, request, *kinds, capability);
+      Loaded tried = load(kernel, shape, request, {*kinds, request.probes.shows_hangs, is_offered_sheets}, capability);
       if (trouble.empty()) trouble = tried.disturbance;
       const bool is_clean = tried.disturbance.empty();
       if (is_clean || loaded_.module == nullptr) loaded_ = std::move(tried);
@@ -80,15 +80,16 @@ Twin::Twin(const Kernel& kernel, cuda::Function original, const cuda::Shape& sha
 }
 
 Twin::Loaded Twin::load(const Kernel& kernel, const cuda::Shape& shape, const Request& request,
-                        ptx::SiteKinds kinds, std::uint32_t capability) const {
-  std::string suffix = fmt::format("{}{}", inject::kTwinInfix, kinds.name());
+                        ptx::ProbeOptions probes, std::uint32_t capability) const {
+  std::string suffix = fmt::format("{}{}", inject::kTwinInfix, probes.kinds.name());
   std::ranges::replace(suffix, ',', '_');
   const ptx::TwinOptions options{
-      {kinds, request.probes.shows_hangs}, suffix, registers_to_spare(original_, shape)};
+      probes, suffix, registers_to_spare(original_, shape)};
   Draft draft = draft_of(kernel, options, capability, request.cache);
   const Assembled assembled = assemble(std::move(draft.ptx), capability, request.cache);
 
-  Loaded loaded{assembled.module, nullptr, kinds, draft.linked, draft.copied, draft.left_out};
+  Loaded loaded{assembled.module, nullptr, probes.kinds, draft.linked, draft.copied, draft.left_out, draft.parameter_count};
+  if (draft.sheet) loaded.sheet = std::make_shared<recording::SheetLayout>(*draft.sheet);
   cuda::check(module_driver().cuModuleGetFunction(&loaded.function, loaded.module,
                                                   (kernel.name + suffix).c_str()),
               "loading its twin");

@@ -11,7 +11,7 @@ class Twin {
   /// With the sites that were asked for, or with fewer if those would disturb it. Throws with the
   /// reason if it can have none.
   Twin(const Kernel& kernel, cuda::Function original, const cuda::Shape& shape,
-       const Request& request, std::uint32_t capability);
+       const Request& request, bool is_offered_sheets, std::uint32_t capability);
   Twin(const Twin&) = delete;
   Twin& operator=(const Twin&) = delete;
 
@@ -24,6 +24,9 @@ class Twin {
   void copy_constants(cuda::Stream stream) const;
 
   [[nodiscard]] cuda::Function function() const { return loaded_.function; }
+  /// Null if it writes to logs. Else it takes a sheet, after this many parameters.
+  [[nodiscard]] const std::shared_ptr<const recording::SheetLayout>& sheet() const { return loaded_.sheet; }
+  [[nodiscard]] std::uint32_t parameter_count() const { return loaded_.parameter_count; }
   /// What its reader should know, or empty.
   [[nodiscard]] const std::string& note() const { return note_; }
 
@@ -36,11 +39,13 @@ class Twin {
     std::vector<std::string> linked;
     std::vector<std::string> copied;
     std::vector<std::string> left_out;  ///< Sites.
+    std::uint32_t parameter_count = 0;
+    std::shared_ptr<const recording::SheetLayout> sheet;
     std::string disturbance;            ///< Such as "spills registers".
   };
 
   [[nodiscard]] Loaded load(const Kernel& kernel, const cuda::Shape& shape, const Request& request,
-                            ptx::SiteKinds kinds, std::uint32_t capability) const;
+                            ptx::ProbeOptions probes, std::uint32_t capability) const;
   void match(cuda::Function twin, const cuda::Shape& shape) const;
   [[nodiscard]] std::pair<cuda::Address, std::size_t> variable_of_original(
       const std::string& name) const;

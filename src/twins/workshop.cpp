@@ -46,14 +46,14 @@ bool Workshop::wants(Kernel& kernel) const {
 }
 
 const Twin* Workshop::twin_for(Kernel& kernel, cuda::Function handle, const cuda::Shape& shape,
-                               cuda::Stream stream) {
+                               cuda::Stream stream, bool offers_sheet) {
   try {
     cuda::Context context = current_context();
     cuda::Context of_stream = nullptr;
     cuda::check(module_driver().cuStreamGetCtx(stream, &of_stream), "finding its context");
     if (of_stream != context) fail(ErrorCode::unsupported, "its stream is of another context");
-    const auto [entry, added] = kernel.twins.try_emplace(context);
-    if (added) entry->second = make(kernel, handle, shape, context);
+    const auto [entry, added] = kernel.twins.try_emplace({context, offers_sheet});
+    if (added) entry->second = make(kernel, handle, shape, context, offers_sheet);
     if (entry->second) entry->second->match(shape);
     return entry->second.get();
   } catch (const Error& error) {
@@ -62,8 +62,18 @@ const Twin* Workshop::twin_for(Kernel& kernel, cuda::Function handle, const cuda
   }
 }
 
+std::optional<std::uint64_t> Workshop::lend_sheet(const Twin& twin, const cuda::Shape& shape) {
+  const std::uint32_t threads = shape.blockDimX * shape.blockDimY * shape.blockDimZ;
+  return devices_.at(current_context()).session->kernels().lend_sheet(
+      {twin.sheet(), std::uint64_t{shape.gridDimX} * shape.gridDimY * shape.gridDimZ, (threads + 31) / 32});
+}
+
+void Workshop::cancel_sheet(std::uint64_t address) {
+  for (const auto& [context, device] : devices_) device.session->kernels().cancel_sheet(address);
+}
+
 std::shared_ptr<Twin> Workshop::make(const Kernel& kernel, cuda::Function handle,
-                                     const cuda::Shape& shape, cuda::Context context) {
+                                     const cuda::Shape& shape, cuda::Context context, bool offers_sheet) {
   const cuda::ModuleDriver& api = module_driver();
   if (!is_primary(context))
     fail(ErrorCode::unsupported, "it runs in a context that is not its device's primary one");
@@ -81,9 +91,16 @@ std::shared_ptr<Twin> Workshop::make(const Kernel& kernel, cuda::Function handle
   host_.begin_making();
   cleanup.add(host_.end_making);
 
-  auto twin = std::make_shared<Twin>(kernel, handle, shape, request_, capability);
+  std::shared_ptr<Twin> twin;
+  try {
+    twin = std::make_shared<Twin>(kernel, handle, shape, request_, offers_sheet, capability);
+  } catch (const Error&) {
+    if (!offers_sheet) throw;
+    // Its parameters may leave no room for a sheet's.
+    twin = std::make_shared<Twin>(kernel, handle, shape, request_, false, capability);
+  }
   Device& device = device_of(context);
-  twin->link(device.session.timeline(), device.stream);
+  twin->link(device.session->for_launch().launch(std::nullopt), device.stream);
   if (!twin->note().empty()) warn(fmt::format("{} {}", shown_name(kernel), twin->note()));
   return twin;
 }
@@ -92,14 +109,17 @@ Workshop::Device& Workshop::device_of(cuda::Context context) {
   if (const auto found = devices_.find(context); found != devices_.end()) return found->second;
   SessionOptions options = request_.session;
   options.path = recording::new_part_in(request_.folder);
-  Device device{Session(options), recording::make_own_stream()};
+  const auto shape = [&request = request_](recording::PoolShape& pool) {
+    if (request.allows_sheets()) pool.set_aside_sheets();
+  };
+  Device device{std::make_shared<recording::SessionCore>(options, shape), recording::make_own_stream()};
   host_.stop_at_exit();
   return devices_.emplace(context, std::move(device)).first->second;
 }
 
 void Workshop::expect_events() {
   const auto found = devices_.find(current_context());
-  if (found != devices_.end()) std::ignore = found->second.session.timeline();
+  if (found != devices_.end()) std::ignore = found->second.session->for_launch().launch(std::nullopt);
 }
 
 void Workshop::refuse(const Kernel& kernel, std::string_view reason) {
@@ -116,7 +136,7 @@ void Workshop::warn(const std::string& text) {
 void Workshop::close() {
   for (auto& [context, device] : std::exchange(devices_, {})) {
     try {
-      device.session.close();
+      device.session->close();
     } catch (const Error& error) {
       warn(error.what());
     }

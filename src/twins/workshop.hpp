@@ -3,6 +3,7 @@
 #include <set>
 
 #include "inject/interface.hpp"
+#include "recording/session_core.hpp"
 #include "twins/twin.hpp"
 
 namespace accelscope::twins {
@@ -19,7 +20,11 @@ class Workshop {
   /// The twin that can take this launch in the current context. Null, with a warning, if there is
   /// none. `handle` is the function or the library's kernel that the program gave.
   [[nodiscard]] const Twin* twin_for(Kernel& kernel, cuda::Function handle,
-                                     const cuda::Shape& shape, cuda::Stream stream);
+                                     const cuda::Shape& shape, cuda::Stream stream, bool offers_sheet = false);
+  /// The address that a twin with a sheet needs for a launch, or nothing if there is no room.
+  [[nodiscard]] std::optional<std::uint64_t> lend_sheet(const Twin& twin, const cuda::Shape& shape);
+  /// For a launch that did not take place.
+  void cancel_sheet(std::uint64_t address);
   /// Call it just before twins run.
   void expect_events();
 
@@ -31,13 +36,13 @@ class Workshop {
 
  private:
   struct Device {
-    Session session;
+    std::shared_ptr<recording::SessionCore> session;
     cuda::Stream stream = nullptr;
   };
   static constexpr std::size_t kMostWarnings = 200;
 
   [[nodiscard]] std::shared_ptr<Twin> make(const Kernel& kernel, cuda::Function handle,
-                                           const cuda::Shape& shape, cuda::Context context);
+                                           const cuda::Shape& shape, cuda::Context context, bool offers_sheet);
   [[nodiscard]] Device& device_of(cuda::Context context);
 
   Request request_;

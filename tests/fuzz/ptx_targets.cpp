@@ -1,3 +1,4 @@
+#include "accelscope/error.hpp"
 #include "ptx/image.hpp"
 #include "ptx/marks.hpp"
 #include "ptx/twin.hpp"
@@ -9,17 +10,25 @@ namespace {
 const ptx::Routines& empty_routines() {
   static const ptx::Routines routines = [] {
     std::string text;
-    for (const std::string name : {"open_track", "read_clock", "test_room", "make_room",
+    for (const std::string name : {"read_place", "claim_log", "read_timer", "open_track", "read_clock", "test_room", "make_room",
                                    "append_plain", "append_value", "close_track"}) {
       text += ".entry " + name + "() { ret; }\n";
     }
-    return ptx::Routines(text);
+    ptx::Routines made(text);
+    // With one missing, each input would be refused before the pass had done its work.
+    const std::string kernel = ".entry k() { again: bar.sync 0; @p bra again; ret; }";
+    try {
+      ptx::Edits edits;
+      ptx::add_probes(ptx::Module(kernel).functions[0], {}, made, {{true, true}}, "", edits);
+    } catch (const Error& error) {
+      expect(false, error.what());
+    }
+    return made;
   }();
   return routines;
 }
 
-void write_twins(const ptx::Program& program, bool shows_hangs) {
-  const ptx::ProbeOptions probes{{.loops = true, .waits = true}, shows_hangs};
+void write_twins(const ptx::Program& program, ptx::ProbeOptions probes) {
   ptx::TwinWriter writer(program, empty_routines(), {probes, "_twin", 64});
   std::size_t kernels = 0;
   for (const ptx::Function& function : program.module().functions) {
@@ -36,8 +45,10 @@ void write_twins(const ptx::Program& program, bool shows_hangs) {
 
 void kernel_image(std::string_view input) {
   for (const std::string_view image : ptx::images_in(input)) {
-    for (const ptx::Program& program : ptx::programs_in(image))
-      write_twins(program, input.size() % 2 == 0);
+    for (const ptx::Program& program : ptx::programs_in(image)) {
+      write_twins(program, {{.loops = true, .waits = true}, input.size() % 2 == 0});
+      write_twins(program, {.kinds = {.waits = true}, .is_offered_sheets = true});
+    }
   }
 }
 

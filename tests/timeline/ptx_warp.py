@@ -110,8 +110,8 @@ def parse(ptx):
             guard, operands = (re.sub(r"[%\w.]+", scoped, found[i] or "") for i in (1, 3))
             operands = re.findall(r"\{.*?\}|[^,\s]+", operands)
             program.append((guard, found[2].split("."), operands, blocks))
-    names = [int(word) for word in words[2].split(",")]
-    return program, labels, (words[1], (ctypes.c_uint32 * len(names))(*names))
+    symbol, names = (words[1], [*map(int, words[2].split(","))]) if words else ("", [])
+    return program, labels, (symbol, (ctypes.c_uint32 * len(names))(*names))
 
 
 class Warp:

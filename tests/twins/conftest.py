@@ -1,10 +1,13 @@
 import itertools
 import shutil
 import subprocess
+import sys
+import textwrap
 import time
 from pathlib import Path
 
 import pytest
+from interpreted_run import START, Run
 
 
 @pytest.fixture(scope="session")
@@ -67,5 +70,27 @@ def expect_hang_at(build_dir, cli, tmp_path):
             assert all(site in where for site in sites), where
             running.communicate(b"\n")
         return running.returncode
+
+    return run
+
+
+@pytest.fixture
+def program(stand_ins, monkeypatch, tmp_path):
+    """Writes one for the interpreted device, with a cache of its own."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+    def write(text):
+        path = tmp_path / "program.py"
+        path.write_text(f"{START}{textwrap.dedent(text)}\nreport()\n")
+        return [sys.executable, path]
+
+    return write
+
+
+@pytest.fixture
+def record(cli, program, tmp_path):
+    def run(text, *options, env=None):
+        path = tmp_path / "run.ascope"
+        return Run(cli, path, cli("record", "-o", path, *options, "--", *program(text), env=env))
 
     return run

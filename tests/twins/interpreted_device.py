@@ -1,11 +1,13 @@
 """The stand-in CUDA driver with a device that interprets the twins of steps.ptx."""
 
 import ctypes
+import itertools
+import math
 import re
 from ctypes import byref, c_int64, c_uint, c_void_p
 from pathlib import Path
 
-from ptx_warp import Warp
+from ptx_warp import LANES, Warp
 from stand_in_cuda import call, driver, make, start
 
 HERE = Path(__file__).parent
@@ -15,8 +17,11 @@ RUN_ADDS = 6
 
 data = c_int64(0)
 arguments = (c_void_p * 1)(ctypes.addressof(pointer := c_void_p(ctypes.addressof(data))))
-ran = []  # For each launch, "t" if a twin took it, and else "o".
+ran = []  # For each launch, "s" if a twin with a sheet took it, "t" if another did, or "o".
+sheets, grids = [], []  # For each twin, its sheet's address or None, and its grid id.
 stop_at = None  # A twin stops for ever before this instruction.
+grid_shape, block_shape = (1, 1, 1), (32, 1, 1)
+queued = None  # If this is a list, twins wait in it until the program calls them.
 driver.stand_in_ptx.restype = ctypes.c_char_p
 
 
@@ -26,20 +31,49 @@ def variable(module, name):
     return c_int64.from_address(address.value)
 
 
+def warps(grid, grid_shape, block_shape, constants):
+    """Those of one launch. A block's warps are on the SM of its number."""
+    threads = math.prod(block_shape)
+    for block, first in itertools.product(range(math.prod(grid_shape)), range(0, threads, 32)):
+        warp = Warp(grid=grid, sm=block % 100, slot=first // 32, barrier_ns=BARRIER_NS)
+        for size, place, shape, number in (
+            ("%nctaid", "%ctaid", grid_shape, block),
+            ("%ntid", "%tid", block_shape, first + LANES),
+        ):
+            for axis, length in zip("xyz", shape, strict=True):
+                warp.registers |= {f"{size}.{axis}": length, f"{place}.{axis}": number % length}
+                number = number // length
+        warp.registers |= constants
+        yield warp
+
+
 @ctypes.CFUNCTYPE(None, c_void_p, ctypes.POINTER(ctypes.POINTER(c_int64)), c_int64)
 def on_kernel(function, given, grid):
     ptx = driver.stand_in_ptx(c_void_p(function)).decode()
-    ran.append("t" if ptx else "o")
+    ran.append("s" if "accelscope_sheet" in ptx else "t" if ptx else "o")
     if not ptx:
         c_int64.from_address(given[0][0]).value += RUN_ADDS
         return
-    warp = Warp(grid=grid, barrier_ns=BARRIER_NS)
+    names = re.findall(r"\.param \.u64 (\w+)", ptx)
+    parameters = {name: given[place][0] for place, name in enumerate(names)}
+    sheets.append(parameters.get("accelscope_sheet"))
+    grids.append(grid)
     module = make("cuFuncGetModule", function)
-    for name in re.findall(r"\.const .* (\w+)[;\[]", ptx):
-        warp.registers[name] = ctypes.addressof(variable(module, name))
+    constants = {
+        name: ctypes.addressof(variable(module, name))
+        for name in re.findall(r"\.const .* (\w+)[;\[]", ptx)
+    }
     if stop_at:
         ptx = ptx.replace(stop_at, "brkpt;")
-    next(warp.run(ptx, data=given[0][0]), None)
+
+    launched = warps(grid, grid_shape, block_shape, constants)
+
+    def run():
+        """Gives the warps that stopped, to go on with."""
+        running = [warp.run(ptx, **parameters) for warp in launched]
+        return [each for each in running if next(each, "ended") is None]
+
+    run() if queued is None else queued.append(run)
 
 
 start()
@@ -52,7 +86,7 @@ def load(name="steps", image=PTX):
 
 
 def launch(function, count=1, shared=0, stream=0, form="cuLaunchKernel"):
-    shape = (1, 1, 1, 32, 1, 1, shared)
+    shape = (*grid_shape, *block_shape, shared)
     for _ in range(count):
         if form == "cuLaunchKernelEx":
             result = call(form, (c_uint * 14)(*shape), function, arguments, 0)

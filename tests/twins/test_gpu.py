@@ -20,7 +20,10 @@ COMPILED = """
     from torch.nn.attention.flex_attention import flex_attention
     torch.manual_seed(0)
     x = torch.randn(2, 4, 1024, 64, device="cuda", dtype=torch.float16)
-    step = torch.compile(lambda x: flex_attention(x, x, x).float().softmax(-1), mode={mode!r})
+    def attend(x):
+        out = flex_attention(x, x, x).float().softmax(-1)
+        return out * out.view(256, 2048).square().sum(-1).view(2, 4, 32, 1).repeat(1, 1, 32, 1)
+    step = torch.compile(attend, mode={mode!r})
     for _ in range(8):
         show(step(x).cpu().numpy())
 """
@@ -124,8 +127,7 @@ def compare(compare_command, tmp_path):
 def test_what_torch_compile_makes(compare, mode):
     told = compare(COMPILED.format(mode=mode))
     assert "kernel" in told and not any("not seen inside triton" in text for text in told)
-    # The attention has few registers to spare.
-    assert any(text.startswith("loop ") or '"blocks" only' in text for text in told), told
+    assert any(text.startswith("loop ") for text in told), told
 
 
 @needs("torch")
@@ -160,8 +162,24 @@ def test_gluon_partitions(compare):
     assert any(name.startswith("loop triton_kernels.py:") for name in names)
 
 
-def test_each_way_to_launch_runs_a_twin(compare_command, launches):
-    summary = compare_command(launches)
+@needs("cupy")
+def test_every_warp_is_kept_of_more_launches_than_the_sheets_hold(cli, tmp_path):
+    text = """import cupy
+source = 'extern "C" __global__ void bump(int* data) { atomicAdd(data + blockIdx.x % 1024, 1); }'
+bump, data = cupy.RawKernel(source, "bump", options=("-lineinfo",)), cupy.zeros(1024, "int32")
+for _ in range(12):
+    bump((1 << 14, 8, 2), (40, 2), (data,))
+print(data.get().sum())"""
+    options = ("-o", trace := tmp_path / "run.ascope", "--inside=bump", "--every=1", "--launches=99")
+    assert cli("record", *options, "--", sys.executable, "-c", text).stdout == f"{12 * 80 << 18}\n"
+    summary = json.loads(cli("trace", "summary", trace, "--json").stdout)
+    assert [(each["name"], each["events"]) for each in summary["launches"]] == [("bump", 6 << 18)] * 11
+    assert (summary["dropped"], summary["warnings"]) == (0, [])
+
+
+@pytest.mark.parametrize("sites", ["loops,waits", "waits"])
+def test_each_way_to_launch_runs_a_twin(compare_command, launches, sites):
+    summary = compare_command(launches, sites=sites)
     assert not [warning for warning in summary["warnings"] if "not seen inside" in warning]
     recorded = Counter(launch["name"] for launch in summary["launches"] if launch["events"])
     assert recorded == {kernel["name"]: 3 for kernel in summary["kernels"]} and len(recorded) == 6

@@ -4,68 +4,15 @@ import json
 import os
 import re
 import subprocess
-import sys
-import textwrap
 from collections import Counter
 from pathlib import Path
 
-import accelscope
 import pytest
 from accelscope.trace import EventKind
+from interpreted_run import Run
 
 HERE = Path(__file__).parent
-FOLDERS = [str(HERE.parent / name) for name in ("twins", "inject", "timeline")]
-START = f"""import ctypes, os, sys, time
-sys.path[:0] = {FOLDERS!r}
-import interpreted_device as device
-from interpreted_device import *
-from stand_in_cuda import graph_of
-"""
 FIVE_LAUNCHES = "launch(load()[1], 5)"
-
-
-@pytest.fixture(autouse=True)
-def fresh_cache(stand_ins, monkeypatch, tmp_path):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-
-
-class Run:
-    def __init__(self, cli, path, result):
-        self.cli, self.path, self.stderr = cli, path, result.stderr
-        *self.lines, last = result.stdout.splitlines()
-        self.ran, total = last.split()
-        self.total = int(total)
-
-    def summary(self, *options):
-        return json.loads(self.cli("trace", "summary", self.path, "--json", *options).stdout)
-
-    def events(self, kind):
-        trace = accelscope.trace.load(self.path)
-        chosen = trace.events.kind == kind
-        names = [trace.names[name] for name in trace.events.name[chosen]]
-        return list(zip(names, trace.events.value[chosen].tolist(), strict=True))
-
-    def scopes(self):
-        return Counter(name for name, _ in self.events(EventKind.END))
-
-
-@pytest.fixture
-def program(tmp_path):
-    def write(text):
-        path = tmp_path / "program.py"
-        path.write_text(f"{START}{textwrap.dedent(text)}\nreport()\n")
-        return [sys.executable, path]
-
-    return write
-
-
-@pytest.fixture
-def record(cli, program, tmp_path):
-    def run(text, *options, env=None):
-        path = tmp_path / "run.ascope"
-        return Run(cli, path, cli("record", "-o", path, *options, "--", *program(text), env=env))
-
-    return run
 
 
 def test_a_few_launches_after_the_first_record_each_turn_of_each_loop(record):
@@ -193,7 +140,7 @@ def test_a_twin_shares_its_originals_variables(record):
         """,
         *("--inside", "--warm-up", 0),
     )
-    assert (run.ran, run.lines) == ("tt", ["5 41", "7 42"])
+    assert (run.ran, run.lines) == ("ss", ["5 41", "7 42"])
 
 
 def test_a_twin_follows_its_originals_attributes(record):
@@ -289,7 +236,7 @@ def test_a_kernel_is_looked_for_in_each_file_that_was_linked(record, link, tmp_p
     image = f"open({str(link(tmp_path / 'a.cu', tmp_path / 'b.cu'))!r}, 'rb').read()"
     text = f"for name in 'a', 'b', '_Z4bothILi0EEvv', 'c': launch(load(name, {image})[1], 2)"
     run = record(text, "--inside")
-    assert run.ran == "ot" + "ot" + "oo" + "oo"
+    assert run.ran == "os" + "os" + "oo" + "oo"
     assert "both<0>(): it is in several of the files" in run.stderr
     assert "inside c: its module's PTX does not hold it" in run.stderr
 
@@ -425,7 +372,7 @@ def test_python_records_inside_twice(cli, program, tmp_path):
         """
     result = subprocess.run(program(text), cwd=tmp_path, capture_output=True, text=True, check=True)
     run = Run(cli, tmp_path / "run.ascope", result)
-    assert run.ran == ("oto" + "oo" + "o") * 2
+    assert run.ran == "oso" + "oo" + "o" + "oto" + "oo" + "o"
     assert "its loading was not seen" in run.stderr
     assert run.scopes() == {"kernel": 1, "loop steps.txt:2": 3, "loop steps.txt:3": 6}
 
@@ -470,7 +417,7 @@ def test_a_loop_that_could_change_a_result_is_left_out_with_a_warning(record):
         launch(load(image=image.replace(b"bar.sync 0;", crossing))[1], 2)
         """
     run = record(text, "--inside")
-    assert run.ran == "ot" and run.scopes() == {"kernel": 1}
+    assert run.ran == "os" and run.scopes() == {"kernel": 1}
     assert "leaves out loop steps.txt:2, loop steps.txt:3, since" in run.stderr
 
 

@@ -129,7 +129,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z,
   DRIVER_CALL_OF(function->name.c_str(), cuLaunchKernel, function, x, y, z, block_x, block_y,
                  block_z, shared, stream, arguments, extra);
   call.result = run_kernel(parameters.f, {.grid = x, .block = block_x, .shared_bytes = shared},
-                           stream, call.correlation(), arguments);
+                           stream, call.correlation(), parameters.kernelParams);
   return call.end();
 }
 
@@ -138,7 +138,7 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned x, unsigned y, 
                                    unsigned shared, CUstream stream, void** arguments) {
   DRIVER_CALL_OF(function->name.c_str(), cuLaunchCooperativeKernel, function, x, y, z, block_x,
                  block_y, block_z, shared, stream, arguments);
-  call.result = run_kernel(parameters.f, {.grid = x}, stream, call.correlation(), arguments);
+  call.result = run_kernel(parameters.f, {.grid = x}, stream, call.correlation(), parameters.kernelParams);
   return call.end();
 }
 
@@ -146,7 +146,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, voi
                           void** extra) {
   DRIVER_CALL_OF(function->name.c_str(), cuLaunchKernelEx, config, function, arguments, extra);
   call.result = run_kernel(parameters.f, {.grid = config->gridDimX}, config->hStream,
-                           call.correlation(), arguments);
+                           call.correlation(), parameters.kernelParams);
   return call.end();
 }
 

@@ -21,9 +21,10 @@ constexpr u32 kMostRetries = 1000;
 
 }  // namespace
 
-Courier::Courier(Target& target, Pool& pool, Decoders& decoders, Pacer& pacer, const Output& output)
+Courier::Courier(Target& target, Pool& pool, Sheets& sheets, Decoders& decoders, Pacer& pacer, const Output& output)
     : target_(target),
       pool_(pool),
+      sheets_(sheets),
       decoders_(decoders),
       pacer_(pacer),
       output_(output),
@@ -88,7 +89,7 @@ void Courier::run() {
     for (auto& request : requests) request();
 
     const Clock::time_point now = Clock::now();
-    const bool sweeps = now - swept >= kSweepPeriod;
+    const bool sweeps = now - swept >= kSweepPeriod || sheets_.is_short();
     moved = round(sweeps, false);
     if (!sweeps) continue;
     swept = now;
@@ -113,8 +114,10 @@ bool Courier::round(bool sweeps, bool is_urgent) {
     tell_pacer();
     if (sweeps) {
       queue_unfinished_chunks();
+      queue_sheets();
       deliver_queue(is_urgent);
       settle();
+      sheets_.free_finished();
     }
     return moved;
   } catch (const Error& error) {
@@ -157,6 +160,15 @@ void Courier::queue_unfinished_chunks() {
     if (is_spilled ||
         (is_direct ? word != 0 : (u64{entries[index].high} << 32 | entries[index].low) != unread))
       queue_.push_back(delivery_for(*log, false));
+  }
+}
+
+void Courier::queue_sheets() {
+  for (SheetPage* page : sheets_.pages_to_read()) {
+    queue_.push_back({.decoder = static_cast<u32>(page->chunk() % decoders_.readers().size()),
+                      .chunk = page->chunk(),
+                      .order = chunks_taken_++,
+                      .page = page});
   }
 }
 

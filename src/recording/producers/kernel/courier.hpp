@@ -7,15 +7,16 @@
 
 #include "recording/producers/kernel/decoders.hpp"
 #include "recording/producers/kernel/pacer.hpp"
-#include "recording/producers/kernel/pool.hpp"
+#include "recording/producers/kernel/sheets.hpp"
 
 namespace accelscope::recording {
 
 /// The thread that copies chunks out of the pool while kernels run, and gives them to the decoders.
-/// It takes a chunk as soon as its log has gone on to another, and the unfinished ones regularly.
+/// It takes a chunk as soon as its log has gone on to another, and regularly the unfinished
+/// ones and the sheets.
 class Courier {
  public:
-  Courier(Target& target, Pool& pool, Decoders& decoders, Pacer& pacer, const Output& output);
+  Courier(Target& target, Pool& pool, Sheets& sheets, Decoders& decoders, Pacer& pacer, const Output& output);
   Courier(const Courier&) = delete;
   Courier& operator=(const Courier&) = delete;
   ~Courier();
@@ -49,6 +50,7 @@ class Courier {
   void note(const Pool::Taken& taken);
   [[nodiscard]] Delivery delivery_for(Log& log, bool is_complete);
   void queue_unfinished_chunks();
+  void queue_sheets();
   void deliver_queue(bool is_urgent);
   void fetch(Batch& batch);
   bool settle();
@@ -57,6 +59,7 @@ class Courier {
 
   Target& target_;
   Pool& pool_;
+  Sheets& sheets_;
   Decoders& decoders_;
   Pacer& pacer_;
   const Output& output_;

@@ -56,6 +56,10 @@ void Decoders::run(u32 index, const Task& task) {
   LogReader& reader = readers_[index];
   for (Delivery& delivery : task.deliveries) {
     if (delivery.decoder != index) continue;
+    if (delivery.page != nullptr) {
+      delivery.page->read(reader, delivery.words);
+      continue;
+    }
     LogPlace& log = *delivery.log;
     if (delivery.chunk_number != log.chunk_number) continue;  // An earlier one came too soon.
     if (delivery.words == nullptr) {

@@ -6,11 +6,11 @@
 #include <thread>
 #include <vector>
 
-#include "recording/producers/kernel/log_reader.hpp"
+#include "recording/producers/kernel/sheet_page.hpp"
 
 namespace accelscope::recording {
 
-/// One chunk of one log.
+/// One chunk of a log or of a sheet.
 struct Delivery {
   LogPlace* log = nullptr;
   u32 decoder = 0;  ///< A log keeps to one, since a track must stay in one stream of the file.
@@ -20,6 +20,7 @@ struct Delivery {
   bool is_complete = false;  ///< The log has gone on to another, so all of it is expected.
   const u64* words = nullptr;
   bool is_done = false;  ///< Set once a complete one has been read.
+  SheetPage* page = nullptr;
 };
 
 /// Threads that each run a LogReader. They share no lock with a thread that waits for the device.

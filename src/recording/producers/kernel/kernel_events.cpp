@@ -14,13 +14,14 @@ struct KernelEvents::Running {
           Output& output, u32 source)
       : target(std::move(owner)),
         pool(*target, shape, options),
+        sheets(*target, pool, output),
         sync(target->sync_clock()),
         decoders(
             drain_threads_for(options), output, source,
             {target->cycle_clock(), sync ? sync->source_ns - sync->host_ns : 0, sync.has_value()},
             *pool.addresses().texts),
         pacer(shape.chunks - shape.logs.home(), options.timeout),
-        courier(*target, pool, decoders, pacer, output) {}
+        courier(*target, pool, sheets, decoders, pacer, output) {}
 
   [[nodiscard]] SessionStats stats() {
     SessionStats total;
@@ -30,6 +31,7 @@ struct KernelEvents::Running {
 
   std::shared_ptr<Target> target;
   Pool pool;
+  Sheets sheets;
   std::optional<trace::ClockSync> sync;
   Decoders decoders;
   Pacer pacer;
@@ -76,6 +78,15 @@ Timeline KernelEvents::launch(std::optional<std::string_view> name,
   running->pacer.admit(flow);
   mark(flow);
   return {on_.handle | flow << kFlowShift};
+}
+
+std::optional<std::uint64_t> KernelEvents::lend_sheet(const SheetOrder& order) {
+  const std::shared_ptr<Running> running = this->running();
+  return running ? running->sheets.lend(order) : std::nullopt;
+}
+
+void KernelEvents::cancel_sheet(std::uint64_t address) {
+  if (const std::shared_ptr<Running> running = this->running()) running->sheets.cancel(address);
 }
 
 void KernelEvents::set_paused(bool paused) {

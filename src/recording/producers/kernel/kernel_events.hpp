@@ -6,11 +6,11 @@
 #include "recording/options.hpp"
 #include "recording/output.hpp"
 #include "recording/producer.hpp"
-#include "recording/producers/kernel/target.hpp"
+#include "recording/producers/kernel/sheets.hpp"
 
 namespace accelscope::recording {
 
-/// What only our own tests choose.
+/// What users do not choose.
 using ShapeOverride = std::function<void(PoolShape&)>;
 
 /// The events of CUDA kernels, or of CPU threads. It takes its pool when a handle is first asked
@@ -25,6 +25,9 @@ class KernelEvents final : public Producer {
   /// one kernel. `mark` is called with the flow of a named one, once the pool has room for it.
   [[nodiscard]] Timeline launch(std::optional<std::string_view> name,
                                 const std::function<void(std::uint64_t)>& mark = {});
+  /// As Sheets has them. The shape must have set some aside, and `launch` must have been called.
+  [[nodiscard]] std::optional<std::uint64_t> lend_sheet(const SheetOrder& order);
+  void cancel_sheet(std::uint64_t address);
 
   void set_paused(bool paused) override;
   void flush() override;

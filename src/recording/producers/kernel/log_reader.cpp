@@ -175,8 +175,11 @@ std::size_t LogReader::decode(const LogPlace& log, std::span<const u64> records,
                               const SegmentClock& clock) {
   if (records.empty()) return 0;
   const u32 sort = tag_of(records[0]) & kEventMask;
+  const auto listed_names = [&]() -> const std::vector<u32>& {
+    return log.names != nullptr ? *log.names : names_.list(log.list);
+  };
   std::span<const u32> list;
-  if (sort == kListed) list = names_.list(log.list);
+  if (sort == kListed) list = listed_names();
 
   std::size_t plain = 0;
   const auto take = [&](const auto& name_of) {
@@ -193,7 +196,7 @@ std::size_t LogReader::decode(const LogPlace& log, std::span<const u64> records,
   }
   const auto name_of = [&](u32 tag) {
     if ((tag & kEventMask) == kNamed) return names_.name(tag & kIdMask);
-    const std::vector<u32>& listed = names_.list(log.list);
+    const std::vector<u32>& listed = listed_names();
     return (tag & kIdMask) < listed.size() ? listed[tag & kIdMask] : names_.lost();
   };
   const std::int64_t time = plain != 0 ? events_[plain - 1].time_ns : log.latest_ns;

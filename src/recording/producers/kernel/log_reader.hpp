@@ -21,6 +21,7 @@ struct LogPlace {
   bool has_events = false;  ///< The track has given a run.
   Run run;                  ///< The segment's, without events.
   u32 list = 0;
+  const std::vector<u32>* names = nullptr;  ///< In place of that list, where the host knows them.
   Anchor start;  ///< The segment's, and after it the closing's.
   std::int64_t latest_ns = 0;
   /// Events of a segment that had not closed. They wait for its closing, which times them better.

@@ -11,6 +11,8 @@ using namespace protocol;
 constexpr std::string_view kLost = "(lost name)";
 constexpr std::string_view kTooMany = "(too many names)";
 
+}  // namespace
+
 // A site is its name alone, or has its line, file and text too.
 u32 intern_listed(Output& output, std::string_view text) {
   const bool is_site = text.starts_with("loop ") || text.starts_with("wait ");
@@ -25,8 +27,6 @@ u32 intern_listed(Output& output, std::string_view text) {
   }
   return output.intern(parts[0], details);
 }
-
-}  // namespace
 
 // Another warp may still be sending the text, or may have been stopped half-way by a fault.
 std::string_view NameTable::text(u32 slot) const {

@@ -8,6 +8,9 @@
 
 namespace accelscope::recording {
 
+/// The output's number for one entry of a list of names.
+[[nodiscard]] std::uint32_t intern_listed(Output& output, std::string_view text);
+
 /// One thread's way from the texts that kernels have sent to the names of the output.
 class NameTable {
  public:

@@ -148,6 +148,11 @@ void Pool::give_back(u32 chunk) {
   has_news_ = true;
 }
 
+void Pool::clear(u32 first, u32 count) {
+  for (u64 at = address_of(first); at < address_of(first + count); at += kZeroBytes)
+    target_.write(at, host_->zeros, std::min<u64>(kZeroBytes, address_of(first + count) - at));
+}
+
 void Pool::resupply(bool is_idle) {
   const u32 spare = shape_.chunks - shape_.logs.all();
   const bool takes_all = returned_count_ > spare / 8 || (is_idle && supplied_ - used_ < spare / 2);
@@ -160,8 +165,7 @@ void Pool::resupply(bool is_idle) {
     const auto first = static_cast<u32>(row - is_returned_.begin());
     const auto count = static_cast<u32>(end - row);
     if (takes_all || count >= kWorthwhileRow) {
-      for (u64 at = address_of(first); at < address_of(first + count); at += kZeroBytes)
-        target_.write(at, host_->zeros, std::min<u64>(kZeroBytes, address_of(first + count) - at));
+      clear(first, count);
       supply(first, count);
       std::fill(row, end, 0);
       returned_count_ -= count;

@@ -39,6 +39,8 @@ class Pool {
   /// For a chunk with Spill::kSpilled in its number.
   void read_spilled(u32 chunk, u64* to) { spill_.value().read(chunk, to); }
   void give_back(u32 chunk);
+  /// Starts to write zeros over these chunks.
+  void clear(u32 first, u32 count);
   /// Clears and supplies what has been given back. `is_idle`: no more is about to be.
   void resupply(bool is_idle);
 

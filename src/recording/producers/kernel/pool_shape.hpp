@@ -23,8 +23,11 @@ struct PoolShape {
   LogCounts logs;
   u32 chunk_bytes = 0;
   u32 chunks = 0;
+  u32 sheet_chunks = 0;  ///< These follow the others, and no log gets them.
 
-  [[nodiscard]] u64 pool_bytes() const { return u64{chunks} * chunk_bytes; }
+  /// Gives sheets a third of the chunks that logs can spare.
+  void set_aside_sheets() { chunks -= sheet_chunks = (chunks - logs.all()) / 3; }
+  [[nodiscard]] u64 pool_bytes() const { return (u64{chunks} + sheet_chunks) * chunk_bytes; }
   [[nodiscard]] u32 tickets() const;
   [[nodiscard]] u64 supply_bytes() const;
   [[nodiscard]] u64 witness_bytes() const;
