@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <map>
 #include <set>
 
@@ -17,17 +16,6 @@ constexpr std::array kAlike{"mov",  "add",  "sub", "mul",       "mad",       "di
                             "not",  "shl",  "shr", "bfe",       "bfi",       "cvt",     "cvta",
                             "setp", "selp", "fma", "ld.global", "ld.shared", "ld.const"};
 constexpr std::array kSpecialsThatDiffer{"%tid", "%lane", "%clock", "%globaltimer"};
-
-bool has_whole_warps(const Function& kernel) {
-  const std::size_t at = kernel.header.find(".reqntid");
-  if (at == std::string_view::npos) return false;
-  const std::string_view rest = kernel.header.substr(at);
-  const std::string_view count =
-      rest.substr(std::min(rest.find_first_of("0123456789"), rest.size()));
-  unsigned threads = 1;
-  std::from_chars(count.data(), count.data() + count.size(), threads);
-  return threads % 32 == 0;
-}
 
 // Inline assembly reuses its names, so a register that is declared in braces goes by those too.
 using Register = std::pair<std::string_view, Flow::Index>;
@@ -77,7 +65,7 @@ struct Dependences {
 }  // namespace
 
 bool may_diverge(const Function& kernel) {
-  if (!has_whole_warps(kernel)) return true;
+  if (!kernel.required_block || (*kernel.required_block)[0] % 32 != 0) return true;
   Dependences found;
   for (Flow::Index first = 0, end = 0; first < kernel.body.size(); first = end) {
     end = end_of_piece(kernel, first);

@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "core/fail.hpp"
+#include "core/parse.hpp"
 #include "core/text.hpp"
 
 namespace accelscope::ptx {
@@ -172,14 +173,36 @@ class Parser {
       if (word.empty()) break;
       if (word[0] != '.') function.name = word;
     }
+    const std::size_t directives = at_;
     // A pragma before the body has a semicolon of its own.
     for (std::size_t part = at_; skip_to("{;") == ';'; part = ++at_) {
       if (since(part).find(".pragma") == std::string_view::npos) return false;
     }
     if (function.name.empty()) refuse("a function has no name");
     function.header = since(start);
+    function.required_block = Parser(since(directives)).find_required_block();
     ++at_;
     return true;
+  }
+
+  std::optional<BlockShape> find_required_block() {
+    for (std::string_view word; word != ".reqntid";) {
+      if (!skip_space()) return std::nullopt;
+      if (text_[at_] == '"') {
+        skip_string();
+      } else if ((word = take_name()).empty()) {
+        ++at_;
+      }
+    }
+    BlockShape shape{1, 1, 1};
+    for (std::uint64_t& size : shape) {
+      skip_space();
+      const std::string_view digits = take_name();
+      size = digits.starts_with('0') ? 0 : parse_unsigned(digits).value_or(0);
+      if (size == 0) return std::nullopt;
+      if (!skip_space() || text_[at_++] != ',') break;
+    }
+    return shape;
   }
 
   void parse_body(Function& function) {

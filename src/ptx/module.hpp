@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,6 +34,8 @@ struct Statement {
 /// The registers, labels and symbols in some operands or a declaration.
 [[nodiscard]] std::vector<std::string_view> names_in(std::string_view text);
 
+using BlockShape = std::array<std::uint64_t, 3>;
+
 struct Function {
   std::string_view name;
   bool is_kernel = false;
@@ -40,6 +44,7 @@ struct Function {
   std::string_view text;        ///< With the header and the body.
   std::vector<Statement> body;
   std::uint32_t parameter_count = 0;
+  std::optional<BlockShape> required_block;  ///< From `.reqntid`, if that is in decimals.
 };
 
 /// PTX, split into statements. It refers to the text, which must outlive it.

@@ -104,11 +104,11 @@ class Prober {
     }
     const auto cancels = [](const Statement& each) { return each.is("clusterlaunchcontrol"); };
     if (sheet.row_bytes() <= sheet.kMostRowBytes && std::ranges::none_of(kernel_.body, cancels))
-      sheet_.emplace(std::move(sheet));
+      sheet_.emplace(kernel_, std::move(sheet));
   }
 
   void fill_row(Edits& edits) const {
-    SheetWriter::add_parameter(kernel_, edits);
+    sheet_->add_parameter(edits);
     edits.insert_first(start_of_code(kernel_),
                        fmt::format("\n.reg .b32 accelscope_lanes;\n{}{}{}", declare_sums(),
                                    sheet_->start(), first_edge_));

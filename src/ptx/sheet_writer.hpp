@@ -6,23 +6,26 @@
 
 namespace accelscope::ptx {
 
-/// Writes the PTX with which each warp fills its row of a sheet. It takes no branch, loads
-/// nothing, and keeps no register while the kernel's own code runs.
+/// Writes the PTX with which each warp fills its row of a sheet. It takes no branch and waits for
+/// no memory.
 class SheetWriter {
  public:
-  explicit SheetWriter(recording::SheetLayout layout) : layout_(std::move(layout)) {}
+  SheetWriter(const Function& kernel, recording::SheetLayout layout)
+      : kernel_(kernel), layout_(std::move(layout)) {}
 
   [[nodiscard]] const recording::SheetLayout& layout() const { return layout_; }
 
-  static void add_parameter(const Function& kernel, Edits& edits);
+  void add_parameter(Edits& edits) const;
   [[nodiscard]] std::string start() const;
   [[nodiscard]] std::string take_role(std::string_view name) const;
   /// The sums are in `accelscope_sum0` and on: one in each, or with `by_lane` one in each lane.
   [[nodiscard]] std::string end(bool by_lane) const;
 
  private:
-  [[nodiscard]] std::string in_row(std::string_view code) const;
+  [[nodiscard]] std::string find_number() const;
+  [[nodiscard]] std::string in_row(bool finds_number, std::string_view code) const;
 
+  const Function& kernel_;
   recording::SheetLayout layout_;
 };
 

@@ -18,7 +18,7 @@ RUN_ADDS = 6
 data = c_int64(0)
 arguments = (c_void_p * 1)(ctypes.addressof(pointer := c_void_p(ctypes.addressof(data))))
 ran = []  # For each launch, "s" if a twin with a sheet took it, "t" if another did, or "o".
-sheets, grids = [], []  # For each twin, its sheet's address or None, and its grid id.
+sheets = []  # For each twin, its sheet's address or None.
 stop_at = None  # A twin stops for ever before this instruction.
 grid_shape, block_shape = (1, 1, 1), (32, 1, 1)
 queued = None  # If this is a list, twins wait in it until the program calls them.
@@ -57,7 +57,6 @@ def on_kernel(function, given, grid):
     names = re.findall(r"\.param \.u64 (\w+)", ptx)
     parameters = {name: given[place][0] for place, name in enumerate(names)}
     sheets.append(parameters.get("accelscope_sheet"))
-    grids.append(grid)
     module = make("cuFuncGetModule", function)
     constants = {
         name: ctypes.addressof(variable(module, name))

@@ -21,13 +21,19 @@ def rows_of(run):
 
 
 @pytest.mark.parametrize(
-    "form", ["cuLaunchKernel", "cuLaunchKernelEx", "cuLaunchCooperativeKernel"]
+    ("form", "header"),
+    [
+        ("cuLaunchKernel", "/* .reqntid 32 */"),
+        ("cuLaunchKernelEx", ".reqntid 16, /* y */ 3,2"),
+        ("cuLaunchCooperativeKernel", ".reqntid 020, 3, 2"),
+    ],
 )
-def test_each_warp_of_each_block_has_its_own_row(record, form):
+def test_each_warp_of_each_block_has_its_own_row(record, form, header):
     text = f"""
         device.grid_shape, device.block_shape = (3, 2, 2), (16, 3, 2)
-        launch(load()[1], 2, form={form!r})
-        print(*grids, sep="\\n")
+        image = PTX.replace(b"u64 data) ", b"u64 data) {header} ")
+        launch(load(image=image)[1], 2, form={form!r})
+        call("cuStreamSynchronize", 0)
         """
     run = record(text, *WAITS)
     assert run.ran == "ss" and "warning" not in run.stderr
@@ -37,9 +43,13 @@ def test_each_warp_of_each_block_has_its_own_row(record, form):
     assert all(int(row["duration_ns"]) == pytest.approx(60_000, rel=0.01) for row in scopes)
     waits = run.events(EventKind.COUNTER)
     assert waits == [("wait steps.txt:5", pytest.approx(60_000, rel=0.01))] * 72
-    summary = run.summary()
-    assert {str(launch["id"] >> 24) for launch in summary["launches"]} == set(run.lines)
-    assert summary["dropped"] == 0
+    assert {int(row["launch"]) for row in scopes} == {0, 1} and run.summary()["dropped"] == 0
+
+
+def test_a_launch_is_tied_to_its_kernel(record):
+    text = "launch(load()[1]), call('cuStreamSynchronize', 0)"
+    run = record(text.replace("load()", "load('slow', PTX.replace(b'entry steps', b'entry slow'))"), *WAITS)
+    assert [launch["name"] for launch in run.summary()["launches"]] == ["slow"]
 
 
 @pytest.mark.parametrize("header", ["", ".reqntid 32"], ids=["may diverge", "whole warps"])

@@ -4,7 +4,7 @@ namespace accelscope::recording {
 namespace {
 
 // A running kernel may be waiting for the very launch that waits here.
-constexpr auto kPatience = std::chrono::milliseconds(50);
+constexpr auto kPatience = std::chrono::seconds(1);
 
 }  // namespace
 
