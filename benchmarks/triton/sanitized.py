@@ -68,7 +68,7 @@ def load_twin(path: Path) -> Twin:
     _seal, facts, ptx = path.read_text().split("\n", 2)
     ((entry, sites),) = re.findall(rf"\.entry\s+(\S+{TWIN_INFIX}(\w+))", ptx)
     module = call("cuModuleLoadData", f"{ptx}\0".encode())
-    row = re.search(r"mad\.wide\.u32 row, number, (\d+)", ptx)
+    row = re.search(r"mad\.wide\.u32 row, accelscope_warp, (\d+)", ptx)
     function = call("cuModuleGetFunction", module, entry.encode())
     return Twin(module, function, sites, json.loads(facts)[4], int(row[1]) if row else 0)
 
@@ -97,7 +97,7 @@ def warps_that_end(twin: Twin, launch: Any, trace: Path) -> float:
     call("cuMemcpyHtoD", start, sheet, sheet.nbytes)
     rows = ctypes.c_uint64(int(start) + twin.row_bytes)
     given = (ctypes.c_void_p * twin.parameter_count).from_address(launch.kernelParams)
-    arguments = (ctypes.c_void_p * (len(given) + 1))(*given, ctypes.addressof(rows))
+    arguments = (ctypes.c_void_p * (len(given) + 2))(*given, *[ctypes.addressof(rows)] * 2)
     run(ctypes.addressof(arguments))
     call("cuMemcpyDtoH", sheet, start, sheet.nbytes)
     return float(sheet[1:, :4].all(axis=1).mean())

@@ -108,7 +108,7 @@ class Prober {
   }
 
   void fill_row(Edits& edits) const {
-    sheet_->add_parameter(edits);
+    sheet_->add_parameters(edits);
     edits.insert_first(start_of_code(kernel_),
                        fmt::format("\n.reg .b32 accelscope_lanes;\n{}{}{}", declare_sums(),
                                    sheet_->start(), first_edge_));

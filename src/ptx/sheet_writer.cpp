@@ -19,12 +19,13 @@ std::string store_anchor(std::size_t at) {
 
 }  // namespace
 
-void SheetWriter::add_parameter(Edits& edits) const {
-  constexpr std::string_view kParameter = ".param .u64 accelscope_sheet";
+// With one, the assembler would keep it in registers from start to end, and even spill those.
+void SheetWriter::add_parameters(Edits& edits) const {
+  constexpr std::string_view kParameters = ".param .u64 accelscope_sheet, .param .u64 accelscope_sheet_again";
   if (kernel_.parameters.data() == nullptr)
-    return edits.insert_after(kernel_.name, fmt::format("({})", kParameter));
+    return edits.insert_after(kernel_.name, fmt::format("({})", kParameters));
   edits.insert_after(kernel_.parameters,
-                     fmt::format("{}{}", kernel_.parameter_count != 0 ? ", " : "", kParameter));
+                     fmt::format("{}{}", kernel_.parameter_count != 0 ? ", " : "", kParameters));
 }
 
 std::string SheetWriter::find_number() const {
@@ -44,12 +45,12 @@ std::string SheetWriter::find_number() const {
 }
 
 // A block of its own, so that its registers hide the kernel's without harm.
-std::string SheetWriter::in_row(bool finds_number, std::string_view code) const {
+std::string SheetWriter::in_row(Moment moment, std::string_view code) const {
   return fmt::format(
       "{{ .reg .b64 now, timer, row; .reg .b32 lane, a, b, c; .reg .pred leads, holds;\n"
       "mov.u64 timer, %globaltimer; mov.u64 now, %clock64;\n{}setp.eq.u32 leads, lane, 0;\n"
-      "ld.param.u64 row, [accelscope_sheet]; mad.wide.u32 row, accelscope_warp, {}, row;\n{}}}\n",
-      finds_number ? find_number() : "mov.u32 lane, %laneid;\n", layout_.row_bytes(), code);
+      "ld.param.u64 row, [accelscope_sheet{}]; mad.wide.u32 row, accelscope_warp, {}, row;\n{}}}\n",
+      moment != Moment::role ? find_number() : "mov.u32 lane, %laneid;\n", moment == Moment::start ? "" : "_again", layout_.row_bytes(), code);
 }
 
 std::string SheetWriter::start() const {
@@ -57,13 +58,13 @@ std::string SheetWriter::start() const {
       "{}setp.eq.and.u32 holds, accelscope_warp, 0, leads; mov.u64 now, %gridid;\n"
       "or.b64 now, now, {}; @holds st.global.u64 [row+{}], now;\n",
       store_anchor(SheetLayout::kStartAt), protocol::kPresent, SheetLayout::kGridAt);
-  return ".reg .b32 accelscope_warp;\n" + in_row(true, code);
+  return ".reg .b32 accelscope_warp;\n" + in_row(Moment::start, code);
 }
 
 // To find the warp's number again here would take wgmma's descriptors out of the uniform registers.
 std::string SheetWriter::take_role(std::string_view name) const {
   const auto role = std::ranges::find(layout_.roles, name) - layout_.roles.begin();
-  return in_row(false, fmt::format("@leads st.global.u64 [row+{}], now;\n", SheetLayout::role_at(role)));
+  return in_row(Moment::role, fmt::format("@leads st.global.u64 [row+{}], now;\n", SheetLayout::role_at(role)));
 }
 
 // It finds the warp's number again, so that no register need hold that meanwhile.
@@ -81,7 +82,7 @@ std::string SheetWriter::end(bool by_lane) const {
         std::min(step, sums + padding - first), first / step, SheetLayout::kNoWait,
         layout_.wait_at(first));
   }
-  return in_row(true, code);
+  return in_row(Moment::end, code);
 }
 
 }  // namespace accelscope::ptx

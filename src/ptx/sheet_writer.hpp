@@ -15,15 +15,17 @@ class SheetWriter {
 
   [[nodiscard]] const recording::SheetLayout& layout() const { return layout_; }
 
-  void add_parameter(Edits& edits) const;
+  void add_parameters(Edits& edits) const;
   [[nodiscard]] std::string start() const;
   [[nodiscard]] std::string take_role(std::string_view name) const;
   /// The sums are in `accelscope_sum0` and on: one in each, or with `by_lane` one in each lane.
   [[nodiscard]] std::string end(bool by_lane) const;
 
  private:
+  enum class Moment : std::uint8_t { start, role, end };
+
   [[nodiscard]] std::string find_number() const;
-  [[nodiscard]] std::string in_row(bool finds_number, std::string_view code) const;
+  [[nodiscard]] std::string in_row(Moment moment, std::string_view code) const;
 
   const Function& kernel_;
   recording::SheetLayout layout_;

@@ -1,7 +1,7 @@
 #pragma once
 
 // A sheet has a row for each warp of one launch, in order. It serves a twin that has few events,
-// which then needs no log. The twin gets the address of the first row as its last parameter.
+// which then needs no log. The twin gets the address of the first row in two more parameters.
 //
 // Before the rows, one word has the launch's grid id. A row has an anchor for the warp's start and
 // one for its end: the cycle counter, and then the SM above the global timer. After those come the

@@ -234,7 +234,7 @@ class Calls {
     swapped.sheet = workshop_->lend_sheet(twin, launch.shape()).value_or(0);
     if (swapped.sheet == 0) return false;
     swapped.arguments.assign(given, given + twin.parameter_count());
-    swapped.arguments.push_back(&swapped.sheet);
+    swapped.arguments.insert(swapped.arguments.end(), 2, &swapped.sheet);
     swapped.original_arguments = std::exchange(launch.arguments(), swapped.arguments.data());
     ++launches_with_sheets_;
     return true;

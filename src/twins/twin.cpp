@@ -62,6 +62,8 @@ Twin::Twin(const Kernel& kernel, cuda::Function original, const cuda::Shape& sha
       if (trouble.empty()) trouble = tried.disturbance;
       const bool is_clean = tried.disturbance.empty();
       if (is_clean || loaded_.module == nullptr) loaded_ = std::move(tried);
+      // Logs are compared with logs. What they cost by themselves is no reason to give up a site.
+      is_offered_sheets &= loaded_.sheet != nullptr;
       if (is_clean || request.probes.shows_hangs) break;
     } catch (const Error& error) {
       if (trouble.empty()) trouble = error.what();

@@ -187,6 +187,7 @@ def test_a_handle_of_a_module_that_has_gone_gets_no_twin(record):
     [
         ("SPILLS", "accelscope_sum0", "ottto", 'sites "loops" only, since with "loops,waits" its'),
         ("SPILLS", "accelscope_links", "ottto", "may be slowed, since its twin spills registers"),
+        ("SPILLS", "accelscope_now", "ottto", "may be slowed, since its twin spills registers"),
         ("CROWDS", "accelscope_links", "ooooo", "steps: an SM would hold fewer blocks of its twin"),
         ("FAILS", "accelscope_links", "ooooo", "steps: the driver refused to launch its twin"),
     ],
