@@ -12,6 +12,13 @@ export function printable(text) {
 export const briefName = (name) =>
   (/^void |\[abi:/.test(name) ? name.replace(/^void |\[abi:\w*\]|(\b\w+|\(anonymous namespace\))::/g, "") : name);
 
+// The labels of things that are listed together. Those that would read the same keep their whole names.
+export function briefNames(named) {
+  const owners = new Map();
+  for (const { name } of named) owners.set(briefName(name), (owners.get(briefName(name)) ?? name) === name ? name : "");
+  return (name) => (owners.get(briefName(name)) === name ? briefName(name) : name);
+}
+
 function scaled(value, base, units, text) {
   if (!known(value)) return "unknown";
   let unit = 0;

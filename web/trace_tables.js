@@ -1,7 +1,7 @@
 // The cards of figures under the timeline.
 import { colorOfName } from "#colors";
 import { card, code, faint, fill, h, note, svg, swatch } from "#dom";
-import { briefName, bytes, count, duration, known, plural, share } from "#format";
+import { briefNames, bytes, count, duration, known, plural, share } from "#format";
 import { measureRange } from "#measure";
 import { numberColumn, table, textColumn } from "#table";
 
@@ -39,10 +39,11 @@ export function devicesCard({ copies, devices, sources }) {
       numberColumn("Size", (copy) => copy.bytes, bytes), timeColumn("Total", "total_ns")], copies));
 }
 
-function nameColumn(choose) {
+function nameColumn(rows, choose) {
+  const labelOf = briefNames(rows);
   const tag = (text) => h("span", { class: "tag" }, text);
   return { title: "Name", key: (scope) => scope.name, cell: (scope) => h("button", { class: "plain", title: scope.name, onclick: () => choose(scope) },
-    swatch(colorOfName(scope.name)), briefName(scope.name),
+    swatch(colorOfName(scope.name)), labelOf(scope.name),
     scope.async && tag("async"), (scope.otherLanes || scope.kind === "other lanes") && tag("other lanes")) };
 }
 
@@ -53,7 +54,7 @@ function scopesCard(title, scopes, highlight, whole = null) {
     if (whole) fill(chosen, drawHistogram(whole, scope, true), variantsTable(scope));
     highlight(scope.name);
   };
-  return scopes.length > 0 && card(title, table(title, [nameColumn(choose), numberColumn("Count", (scope) => scope.count),
+  return scopes.length > 0 && card(title, table(title, [nameColumn(scopes, choose), numberColumn("Count", (scope) => scope.count),
     timeColumn("Total", "total_ns"), known(scopes[0].self_ns) && timeColumn("Self", "self_ns"), timeColumn("Min", "min_ns"),
     timeColumn("Median", "p50_ns"), timeColumn("99%", "p99_ns"), timeColumn("Max", "max_ns"),
     whole && { title: "Durations", cell: (scope) => !scope.otherLanes && drawHistogram(whole, scope) }].filter(Boolean), scopes, 200), chosen);
@@ -61,7 +62,7 @@ function scopesCard(title, scopes, highlight, whole = null) {
 
 function rolesCard({ roles }, highlight) {
   const rows = roles.flatMap(({ key, scopes }) => scopes.map((scope) => ({ ...scope, role: key })));
-  return rows.length > 0 && card("Roles", table("Roles", [textColumn("Role", (row) => row.role), nameColumn(({ name }) => highlight(name)),
+  return rows.length > 0 && card("Roles", table("Roles", [textColumn("Role", (row) => row.role), nameColumn(rows, ({ name }) => highlight(name)),
     numberColumn("Count", (row) => row.count), timeColumn("Total", "total_ns"),
     numberColumn("Self, of the role", (row) => row.share, (part) => known(part) && share(part, 1))], rows, 200));
 }
@@ -106,7 +107,7 @@ export function diffCard({ scopes, peaks, warnings }, highlight) {
   const side = (title, key) => numberColumn(title, (row) => row[key], (time) => (known(time) ? duration(time) : "absent"));
   const change = ({ change_percent, noise_percent }) => known(change_percent) && h("span",
     { class: known(noise_percent) && Math.abs(change_percent) > noise_percent && (change_percent > 0 ? "bad" : "good") }, signed(change_percent));
-  return card("Changes in total time", warnings.map((warning) => note(warning)), table("Changes", [nameColumn(({ name }) => highlight(name)),
+  return card("Changes in total time", warnings.map((warning) => note(warning)), table("Changes", [nameColumn(scopes, ({ name }) => highlight(name)),
     textColumn("Kind", (row) => row.kind), numberColumn("Count before", (row) => row.count_before), numberColumn("Count after", (row) => row.count_after),
     side("Before", "before_ns"), side("After", "after_ns"), { ...numberColumn("Change", (row) => row.change_percent), cell: change },
     numberColumn("Noise", (row) => row.noise_percent, (percent) => (known(percent) ? `±${percent.toFixed(1)}%` : "unknown"))], scopes, 200),

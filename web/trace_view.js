@@ -3,7 +3,7 @@ import { formatAddress } from "#address";
 import { colorOfName } from "#colors";
 import { data } from "#data";
 import { card, code, faint, fill, h, loudTag, note, swatch } from "#dom";
-import { briefName, count, duration, known, plural } from "#format";
+import { briefNames, count, duration, known, plural } from "#format";
 import { ledgerCard } from "#ledger";
 import { sourceCard } from "#source";
 import { Timeline } from "#timeline";
@@ -15,9 +15,10 @@ let restore = null;
 
 const both = () => [before, timeline].filter(known);
 
-function legendEntry({ name }) {
-  const label = briefName(name);
-  return faint(swatch(colorOfName(name)), label.length > 24 ? label.slice(0, 23) + "…" : label);
+function legend(named) {
+  const labelOf = briefNames(named);
+  const cut = (label) => (label.length > 24 ? label.slice(0, 23) + "…" : label);
+  return named.map(({ name }) => faint(swatch(colorOfName(name)), cut(labelOf(name))));
 }
 
 function tools(searchBox, rowChoice) {
@@ -28,7 +29,7 @@ function tools(searchBox, rowChoice) {
     button("+", "Zoom in", () => timeline.zoom(0.5)), button("−", "Zoom out", () => timeline.zoom(2)),
     button("All", "Show all", () => timeline.view(0, timeline.end)),
     h("label", {}, h("input", { type: "checkbox", onchange: texture }), " Patterns"),
-    [kernels, scopes].filter(({ length }) => length <= 10).flat().map(legendEntry));
+    legend([kernels, scopes].filter(({ length }) => length <= 10).flat()));
 }
 
 function heading({ file, summary }, side) {

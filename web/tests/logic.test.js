@@ -4,7 +4,7 @@ import test from "node:test";
 
 import { formatAddress, parseAddress } from "#address";
 import { colorOfName } from "#colors";
-import { briefName, bytes, duration, printable, share } from "#format";
+import { briefName, briefNames, bytes, duration, printable, share } from "#format";
 import { ASYNC, firstEnding, framesOf, largestMark, MARK, nodeOf, SCOPE } from "#lanes";
 import { flameTree, frameLabel } from "#ledger";
 import { measureRange } from "#measure";
@@ -31,6 +31,11 @@ test("a kernel's label leaves out its namespaces, and other names stay", () => {
   assert.equal(briefName("void at::(anonymous namespace)::fill<c10::Half>(int)"), "fill<Half>(int)");
   assert.equal(briefName("__main__::tiled[abi:v1][abi:cw51_3d](Array<float, 2>)"), "tiled(Array<float, 2>)");
   assert.equal(briefName("aten::add"), "aten::add");
+});
+
+test("kernels that differ only in their namespaces keep their whole names", () => {
+  const names = ["void a::fill()", "void b::fill()", "void a::fill()", "void a::copy()", "void a::copy()"];
+  assert.deepEqual(names.map(briefNames(names.map((name) => ({ name })))), [...names.slice(0, 3), "copy()", "copy()"]);
 });
 
 test("marks at one place are labelled by the largest", () => {
