@@ -19,7 +19,7 @@ USES = {
     "bandwidth": "drivers system",
     "ptx": "",
     "trace": "",
-    "recording": "drivers system trace",
+    "recording": "drivers system ptx trace",
     "stacks": "",
     "inject": "drivers trace recording stacks",
     "twins": "drivers ptx trace recording stacks inject",

@@ -22,8 +22,9 @@ import accelscope
 import numpy
 import torch
 from cuda.bindings import driver
-from twins import TARGETS
 from unedited import CASES
+
+from twins import TARGETS
 
 TOOLS = ("memcheck", "synccheck")
 TWIN_INFIX = "__ascope_twin_"
@@ -89,7 +90,7 @@ def warps_that_end(twin: Twin, launch: Any, trace: Path) -> float:
             call("cuMemcpyHtoD", links, session.timeline().to_bytes(8, "little"), 8)
             run(launch.kernelParams)
         scopes = accelscope.trace.summarize(trace).scopes
-        return sum(scope.count for scope in scopes if scope.name == "kernel") / warps
+        return float(sum(scope.count for scope in scopes if scope.name == "kernel") / warps)
 
     # An allocation of just this size, so that the sanitizer sees a store past its rows.
     sheet = numpy.zeros((1 + warps, twin.row_bytes // 8), numpy.uint64)

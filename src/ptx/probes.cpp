@@ -13,8 +13,6 @@
 namespace accelscope::ptx {
 namespace {
 using namespace protocol;
-using recording::kSumShift;
-using recording::kWholeKernel;
 using Index = Flow::Index;
 
 constexpr std::size_t kMostSourceBytes = 16 << 20;
@@ -94,7 +92,7 @@ class Prober {
  private:
   // A row has no room for the turns of a loop, and a block that is cancelled would never fill its.
   void take_sheet() {
-    recording::SheetLayout sheet;
+    SheetLayout sheet;
     for (const auto& [site, role] : layout_.loops) {
       if (site != Flow::kNone && !layout_.sites[site].is_wait) return;
       if (!role.empty() && std::ranges::count(sheet.roles, role) == 0) sheet.roles.push_back(role);
@@ -301,7 +299,7 @@ class Prober {
 }  // namespace
 
 Probes add_probes(const Function& kernel, const Places& places, const Routines& routines,
-                             ProbeOptions options, std::string_view entry, Edits& edits) {
+                  ProbeOptions options, std::string_view entry, Edits& edits) {
   return Prober(kernel, places, routines, options).run(entry, edits);
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "ptx/sheet_layout.hpp"
 #include "ptx/sites.hpp"
 #include "ptx/weaver.hpp"
-#include "recording/sheet_layout.hpp"
 
 namespace accelscope::ptx {
 
@@ -16,7 +16,7 @@ struct ProbeOptions {
 
 struct Probes {
   std::vector<Site> sites;  ///< In order of their lines.
-  std::optional<recording::SheetLayout> sheet;
+  std::optional<SheetLayout> sheet;
 };
 
 /// Makes an unedited kernel record its sites. `entry` must set `accelscope_handle`.

@@ -4,7 +4,6 @@
 
 namespace accelscope::ptx {
 namespace {
-using recording::SheetLayout;
 
 // Memory that is written in less than this is read first.
 constexpr std::size_t kSumsInSector = 8;
@@ -12,7 +11,8 @@ constexpr std::size_t kSumsInSector = 8;
 std::string store_anchor(std::size_t at) {
   static_assert(protocol::kTimerBits == 48);
   return fmt::format(
-      "mov.b64 {{a, b}}, timer; mov.u32 c, %smid; prmt.b32 b, b, c, 0x5410; mov.b64 timer, {{a, b}};\n"
+      "mov.b64 {{a, b}}, timer; mov.u32 c, %smid; prmt.b32 b, b, c, 0x5410; mov.b64 timer, {{a, "
+      "b}};\n"
       "@leads st.global.v2.u64 [row+{}], {{now, timer}};\n",
       at);
 }
@@ -21,7 +21,8 @@ std::string store_anchor(std::size_t at) {
 
 // With one, the assembler would keep it in registers from start to end, and even spill those.
 void SheetWriter::add_parameters(Edits& edits) const {
-  constexpr std::string_view kParameters = ".param .u64 accelscope_sheet, .param .u64 accelscope_sheet_again";
+  constexpr std::string_view kParameters =
+      ".param .u64 accelscope_sheet, .param .u64 accelscope_sheet_again";
   if (kernel_.parameters.data() == nullptr)
     return edits.insert_after(kernel_.name, fmt::format("({})", kParameters));
   edits.insert_after(kernel_.parameters,
@@ -40,7 +41,8 @@ std::string SheetWriter::find_number() const {
       "mov.u32 a, %ctaid.z; mov.u32 b, %nctaid.y; mov.u32 c, %ctaid.y; mad.lo.u32 a, a, b, c;\n"
       "mov.u32 b, %nctaid.x; mov.u32 c, %ctaid.x; mad.lo.u32 a, a, b, c;\n"
       "mov.u32 b, {0}; mov.u32 c, {1}; mul.lo.u32 b, b, c; mov.u32 c, {2};\n"
-      "mad.lo.u32 b, b, c, 31; shr.u32 b, b, 5; mad.lo.u32 accelscope_warp, a, b, accelscope_warp;\n",
+      "mad.lo.u32 b, b, c, 31; shr.u32 b, b, 5; mad.lo.u32 accelscope_warp, a, b, "
+      "accelscope_warp;\n",
       size(0), size(1), size(2));
 }
 
@@ -50,7 +52,8 @@ std::string SheetWriter::in_row(Moment moment, std::string_view code) const {
       "{{ .reg .b64 now, timer, row; .reg .b32 lane, a, b, c; .reg .pred leads, holds;\n"
       "mov.u64 timer, %globaltimer; mov.u64 now, %clock64;\n{}setp.eq.u32 leads, lane, 0;\n"
       "ld.param.u64 row, [accelscope_sheet{}]; mad.wide.u32 row, accelscope_warp, {}, row;\n{}}}\n",
-      moment != Moment::role ? find_number() : "mov.u32 lane, %laneid;\n", moment == Moment::start ? "" : "_again", layout_.row_bytes(), code);
+      moment != Moment::role ? find_number() : "mov.u32 lane, %laneid;\n",
+      moment == Moment::start ? "" : "_again", layout_.row_bytes(), code);
 }
 
 std::string SheetWriter::start() const {
@@ -64,7 +67,8 @@ std::string SheetWriter::start() const {
 // To find the warp's number again here would take wgmma's descriptors out of the uniform registers.
 std::string SheetWriter::take_role(std::string_view name) const {
   const auto role = std::ranges::find(layout_.roles, name) - layout_.roles.begin();
-  return in_row(Moment::role, fmt::format("@leads st.global.u64 [row+{}], now;\n", SheetLayout::role_at(role)));
+  return in_row(Moment::role,
+                fmt::format("@leads st.global.u64 [row+{}], now;\n", SheetLayout::role_at(role)));
 }
 
 // It finds the warp's number again, so that no register need hold that meanwhile.

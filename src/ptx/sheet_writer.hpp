@@ -2,7 +2,7 @@
 
 #include "ptx/edits.hpp"
 #include "ptx/module.hpp"
-#include "recording/sheet_layout.hpp"
+#include "ptx/sheet_layout.hpp"
 
 namespace accelscope::ptx {
 
@@ -10,10 +10,10 @@ namespace accelscope::ptx {
 /// no memory.
 class SheetWriter {
  public:
-  SheetWriter(const Function& kernel, recording::SheetLayout layout)
+  SheetWriter(const Function& kernel, SheetLayout layout)
       : kernel_(kernel), layout_(std::move(layout)) {}
 
-  [[nodiscard]] const recording::SheetLayout& layout() const { return layout_; }
+  [[nodiscard]] const SheetLayout& layout() const { return layout_; }
 
   void add_parameters(Edits& edits) const;
   [[nodiscard]] std::string start() const;
@@ -28,7 +28,7 @@ class SheetWriter {
   [[nodiscard]] std::string in_row(Moment moment, std::string_view code) const;
 
   const Function& kernel_;
-  recording::SheetLayout layout_;
+  SheetLayout layout_;
 };
 
 }  // namespace accelscope::ptx

@@ -52,8 +52,7 @@ Probes TwinWriter::add(const Function& kernel) {
   }
   Edits edits;
   const std::string entry = fmt::format("ld.const.u64 accelscope_handle, [{}];\n", kLinksSymbol);
-  Probes probes =
-      add_probes(kernel, program_.places(), routines_, options_.probes, entry, edits);
+  Probes probes = add_probes(kernel, program_.places(), routines_, options_.probes, entry, edits);
   edits.replace({kernel.text.begin(), kernel.name.end()},
                 fmt::format(".visible .entry {}{}", kernel.name, options_.suffix));
   if (options_.most_registers != 0 && !has(kernel.header, ".maxnreg") &&

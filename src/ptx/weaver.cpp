@@ -179,7 +179,8 @@ void Weaver::finish(Edits& edits, std::string_view entry, std::string_view exit)
   }
   edits.insert_first(start_of_code(kernel_),
                      declarations.append(routines_["read_place"]).append(entry));
-  end_with(kernel_, fmt::format("{}{}ret;\n{}", exit, routines_["close_track"], rare_blocks), edits);
+  end_with(kernel_, fmt::format("{}{}ret;\n{}", exit, routines_["close_track"], rare_blocks),
+           edits);
 }
 
 }  // namespace accelscope::ptx

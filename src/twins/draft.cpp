@@ -29,8 +29,13 @@ Draft by_the_pass(const Kernel& kernel, const ptx::TwinOptions& options, std::ui
     if (site.is_left_out) left_out.push_back(site.name());
   }
   const auto trades = [](const ptx::Statement& each) { return each.is("setmaxnreg"); };
-  return {writer.text(), writer.linked(), writer.copied(), std::move(left_out),
-          std::ranges::any_of(source.body, trades), source.parameter_count, probes.sheet};
+  return {writer.text(),
+          writer.linked(),
+          writer.copied(),
+          std::move(left_out),
+          std::ranges::any_of(source.body, trades),
+          source.parameter_count,
+          probes.sheet};
 }
 
 // Two builds of one version may write different twins, so this library's file stands for the pass.
@@ -73,7 +78,8 @@ void remove_the_oldest(const fs::path& cache) {
 }
 
 void write(const fs::path& path, std::string_view key, const Draft& draft) try {
-  auto facts = nlohmann::json::array({draft.linked, draft.copied, draft.left_out, draft.trades_registers, draft.parameter_count});
+  auto facts = nlohmann::json::array(
+      {draft.linked, draft.copied, draft.left_out, draft.trades_registers, draft.parameter_count});
   if (draft.sheet) {
     facts.emplace_back(draft.sheet->roles);
     facts.emplace_back(draft.sheet->waits);
@@ -92,10 +98,10 @@ Draft draft_of(const Kernel& kernel, const ptx::TwinOptions& options, std::uint3
                const fs::path& cache) {
   if (cache.empty()) return by_the_pass(kernel, options, capability);
   static const auto* const build = new std::string(this_build());
-  const std::string key =
-      fmt::format("{} {} {} {} {} {} {} {} {}", *build, kernel.image->checksum(), capability,
-                  kernel.name, options.suffix, options.probes.kinds.name(),
-                  options.probes.shows_hangs, options.probes.is_offered_sheets, options.most_registers);
+  const std::string key = fmt::format(
+      "{} {} {} {} {} {} {} {} {}", *build, kernel.image->checksum(), capability, kernel.name,
+      options.suffix, options.probes.kinds.name(), options.probes.shows_hangs,
+      options.probes.is_offered_sheets, options.most_registers);
   const fs::path path = cache / fmt::format("{:016x}{}", trace::checksum(key), kExtension);
   if (std::optional<Draft> kept = read(path, key)) return *std::move(kept);
   Draft draft = by_the_pass(kernel, options, capability);

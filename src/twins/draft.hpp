@@ -15,7 +15,7 @@ struct Draft {
   std::vector<std::string> left_out;  ///< Sites.
   bool trades_registers = false;
   std::uint32_t parameter_count = 0;  ///< The original's.
-  std::optional<recording::SheetLayout> sheet;
+  std::optional<ptx::SheetLayout> sheet;
 };
 
 /// From the folder `cache` if it is there, and else by the pass. Throws with the reason if the

@@ -20,7 +20,8 @@ void**& Launch::arguments() const {
 
 bool Launch::has_packed_arguments() const {
   return form_ != Form::cooperative &&
-         (form_ == Form::extended ? as<ExtendedParameters>().extra : as<PlainParameters>().extra) != nullptr;
+         (form_ == Form::extended ? as<ExtendedParameters>().extra : as<PlainParameters>().extra) !=
+             nullptr;
 }
 
 cuda::Stream Launch::stream() const {

@@ -58,7 +58,8 @@ Twin::Twin(const Kernel& kernel, cuda::Function original, const cuda::Shape& sha
   std::string trouble;
   for (std::optional kinds = request.probes.kinds; kinds; kinds = kinds->fewer()) {
     try {
-      Loaded tried = load(kernel, shape, request, {*kinds, request.probes.shows_hangs, is_offered_sheets}, capability);
+      Loaded tried = load(kernel, shape, request,
+                          {*kinds, request.probes.shows_hangs, is_offered_sheets}, capability);
       if (trouble.empty()) trouble = tried.disturbance;
       const bool is_clean = tried.disturbance.empty();
       if (is_clean || loaded_.module == nullptr) loaded_ = std::move(tried);
@@ -85,13 +86,13 @@ Twin::Loaded Twin::load(const Kernel& kernel, const cuda::Shape& shape, const Re
                         ptx::ProbeOptions probes, std::uint32_t capability) const {
   std::string suffix = fmt::format("{}{}", inject::kTwinInfix, probes.kinds.name());
   std::ranges::replace(suffix, ',', '_');
-  const ptx::TwinOptions options{
-      probes, suffix, registers_to_spare(original_, shape)};
+  const ptx::TwinOptions options{probes, suffix, registers_to_spare(original_, shape)};
   Draft draft = draft_of(kernel, options, capability, request.cache);
   const Assembled assembled = assemble(std::move(draft.ptx), capability, request.cache);
 
-  Loaded loaded{assembled.module, nullptr, probes.kinds, draft.linked, draft.copied, draft.left_out, draft.parameter_count};
-  if (draft.sheet) loaded.sheet = std::make_shared<recording::SheetLayout>(*draft.sheet);
+  Loaded loaded{assembled.module, nullptr,        probes.kinds,         draft.linked,
+                draft.copied,     draft.left_out, draft.parameter_count};
+  if (draft.sheet) loaded.sheet = std::make_shared<ptx::SheetLayout>(*draft.sheet);
   cuda::check(module_driver().cuModuleGetFunction(&loaded.function, loaded.module,
                                                   (kernel.name + suffix).c_str()),
               "loading its twin");

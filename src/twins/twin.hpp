@@ -25,7 +25,9 @@ class Twin {
 
   [[nodiscard]] cuda::Function function() const { return loaded_.function; }
   /// Null if it writes to logs. Else it takes a sheet, after this many parameters.
-  [[nodiscard]] const std::shared_ptr<const recording::SheetLayout>& sheet() const { return loaded_.sheet; }
+  [[nodiscard]] const std::shared_ptr<const ptx::SheetLayout>& sheet() const {
+    return loaded_.sheet;
+  }
   [[nodiscard]] std::uint32_t parameter_count() const { return loaded_.parameter_count; }
   /// What its reader should know, or empty.
   [[nodiscard]] const std::string& note() const { return note_; }
@@ -40,8 +42,8 @@ class Twin {
     std::vector<std::string> copied;
     std::vector<std::string> left_out;  ///< Sites.
     std::uint32_t parameter_count = 0;
-    std::shared_ptr<const recording::SheetLayout> sheet;
-    std::string disturbance;            ///< Such as "spills registers".
+    std::shared_ptr<const ptx::SheetLayout> sheet;
+    std::string disturbance;  ///< Such as "spills registers".
   };
 
   [[nodiscard]] Loaded load(const Kernel& kernel, const cuda::Shape& shape, const Request& request,

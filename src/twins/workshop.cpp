@@ -64,8 +64,10 @@ const Twin* Workshop::twin_for(Kernel& kernel, cuda::Function handle, const cuda
 
 std::optional<std::uint64_t> Workshop::lend_sheet(const Twin& twin, const cuda::Shape& shape) {
   const std::uint32_t threads = shape.blockDimX * shape.blockDimY * shape.blockDimZ;
-  return devices_.at(current_context()).session->kernels().lend_sheet(
-      {twin.sheet(), std::uint64_t{shape.gridDimX} * shape.gridDimY * shape.gridDimZ, (threads + 31) / 32});
+  return devices_.at(current_context())
+      .session->kernels()
+      .lend_sheet({twin.sheet(), std::uint64_t{shape.gridDimX} * shape.gridDimY * shape.gridDimZ,
+                   (threads + 31) / 32});
 }
 
 void Workshop::cancel_sheet(std::uint64_t address) {
@@ -73,7 +75,8 @@ void Workshop::cancel_sheet(std::uint64_t address) {
 }
 
 std::shared_ptr<Twin> Workshop::make(const Kernel& kernel, cuda::Function handle,
-                                     const cuda::Shape& shape, cuda::Context context, bool offers_sheet) {
+                                     const cuda::Shape& shape, cuda::Context context,
+                                     bool offers_sheet) {
   const cuda::ModuleDriver& api = module_driver();
   if (!is_primary(context))
     fail(ErrorCode::unsupported, "it runs in a context that is not its device's primary one");
@@ -112,14 +115,16 @@ Workshop::Device& Workshop::device_of(cuda::Context context) {
   const auto shape = [&request = request_](recording::PoolShape& pool) {
     if (request.allows_sheets()) pool.set_aside_sheets();
   };
-  Device device{std::make_shared<recording::SessionCore>(options, shape), recording::make_own_stream()};
+  Device device{std::make_shared<recording::SessionCore>(options, shape),
+                recording::make_own_stream()};
   host_.stop_at_exit();
   return devices_.emplace(context, std::move(device)).first->second;
 }
 
 void Workshop::expect_events() {
   const auto found = devices_.find(current_context());
-  if (found != devices_.end()) std::ignore = found->second.session->for_launch().launch(std::nullopt);
+  if (found != devices_.end())
+    std::ignore = found->second.session->for_launch().launch(std::nullopt);
 }
 
 void Workshop::refuse(const Kernel& kernel, std::string_view reason) {

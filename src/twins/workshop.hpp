@@ -20,7 +20,8 @@ class Workshop {
   /// The twin that can take this launch in the current context. Null, with a warning, if there is
   /// none. `handle` is the function or the library's kernel that the program gave.
   [[nodiscard]] const Twin* twin_for(Kernel& kernel, cuda::Function handle,
-                                     const cuda::Shape& shape, cuda::Stream stream, bool offers_sheet = false);
+                                     const cuda::Shape& shape, cuda::Stream stream,
+                                     bool offers_sheet = false);
   /// The address that a twin with a sheet needs for a launch, or nothing if there is no room.
   [[nodiscard]] std::optional<std::uint64_t> lend_sheet(const Twin& twin, const cuda::Shape& shape);
   /// For a launch that did not take place.
@@ -42,7 +43,8 @@ class Workshop {
   static constexpr std::size_t kMostWarnings = 200;
 
   [[nodiscard]] std::shared_ptr<Twin> make(const Kernel& kernel, cuda::Function handle,
-                                           const cuda::Shape& shape, cuda::Context context, bool offers_sheet);
+                                           const cuda::Shape& shape, cuda::Context context,
+                                           bool offers_sheet);
   [[nodiscard]] Device& device_of(cuda::Context context);
 
   Request request_;

@@ -10,8 +10,9 @@ namespace {
 const ptx::Routines& empty_routines() {
   static const ptx::Routines routines = [] {
     std::string text;
-    for (const std::string name : {"read_place", "claim_log", "read_timer", "open_track", "read_clock", "test_room", "make_room",
-                                   "append_plain", "append_value", "close_track"}) {
+    for (const std::string name :
+         {"read_place", "claim_log", "read_timer", "open_track", "read_clock", "test_room",
+          "make_room", "append_plain", "append_value", "close_track"}) {
       text += ".entry " + name + "() { ret; }\n";
     }
     ptx::Routines made(text);

@@ -54,7 +54,9 @@ def test_off_leaves_nothing_and_on_keeps_the_pipeline():
 
 def test_a_matrix_multiply_gains_few_registers_and_no_local_memory(tmp_path):
     def usage(on):
-        (tmp_path / "k.cubin").write_bytes(build(kernels.matmul, on, **MATMUL_TYPES)["cubin"])
+        built = build(kernels.matmul, on, **MATMUL_TYPES)
+        assert ("%clock64" in built["ptx"]) == on
+        (tmp_path / "k.cubin").write_bytes(built["cubin"])
         command = [triton.knobs.nvidia.cuobjdump.path, "-res-usage", tmp_path / "k.cubin"]
         found = re.search(r"REG:(\d+) STACK:(\d+)", subprocess.check_output(command, text=True))
         return int(found[1]), int(found[2])

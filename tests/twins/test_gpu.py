@@ -170,10 +170,18 @@ bump, data = cupy.RawKernel(source, "bump", options=("-lineinfo",)), cupy.zeros(
 for _ in range(12):
     bump((1 << 14, 8, 2), (40, 2), (data,))
 print(data.get().sum())"""
-    options = ("-o", trace := tmp_path / "run.ascope", "--inside=bump", "--every=1", "--launches=99")
+    options = (
+        "-o",
+        trace := tmp_path / "run.ascope",
+        "--inside=bump",
+        "--every=1",
+        "--launches=99",
+    )
     assert cli("record", *options, "--", sys.executable, "-c", text).stdout == f"{12 * 80 << 18}\n"
     summary = json.loads(cli("trace", "summary", trace, "--json").stdout)
-    assert [(each["name"], each["events"]) for each in summary["launches"]] == [("bump", 6 << 18)] * 11
+    assert [(each["name"], each["events"]) for each in summary["launches"]] == [
+        ("bump", 6 << 18)
+    ] * 11
     assert (summary["dropped"], summary["warnings"]) == (0, [])
 
 

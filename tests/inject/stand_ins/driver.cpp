@@ -138,7 +138,8 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned x, unsigned y, 
                                    unsigned shared, CUstream stream, void** arguments) {
   DRIVER_CALL_OF(function->name.c_str(), cuLaunchCooperativeKernel, function, x, y, z, block_x,
                  block_y, block_z, shared, stream, arguments);
-  call.result = run_kernel(parameters.f, {.grid = x}, stream, call.correlation(), parameters.kernelParams);
+  call.result =
+      run_kernel(parameters.f, {.grid = x}, stream, call.correlation(), parameters.kernelParams);
   return call.end();
 }
 

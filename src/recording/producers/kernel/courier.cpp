@@ -21,7 +21,8 @@ constexpr u32 kMostRetries = 1000;
 
 }  // namespace
 
-Courier::Courier(Target& target, Pool& pool, Sheets& sheets, Decoders& decoders, Pacer& pacer, const Output& output)
+Courier::Courier(Target& target, Pool& pool, Sheets& sheets, Decoders& decoders, Pacer& pacer,
+                 const Output& output)
     : target_(target),
       pool_(pool),
       sheets_(sheets),

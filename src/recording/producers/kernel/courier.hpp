@@ -16,7 +16,8 @@ namespace accelscope::recording {
 /// ones and the sheets.
 class Courier {
  public:
-  Courier(Target& target, Pool& pool, Sheets& sheets, Decoders& decoders, Pacer& pacer, const Output& output);
+  Courier(Target& target, Pool& pool, Sheets& sheets, Decoders& decoders, Pacer& pacer,
+          const Output& output);
   Courier(const Courier&) = delete;
   Courier& operator=(const Courier&) = delete;
   ~Courier();

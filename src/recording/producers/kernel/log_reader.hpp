@@ -22,7 +22,7 @@ struct LogPlace {
   Run run;                  ///< The segment's, without events.
   u32 list = 0;
   const std::vector<u32>* names = nullptr;  ///< In place of that list, where the host knows them.
-  Anchor start;  ///< The segment's, and after it the closing's.
+  Anchor start;                             ///< The segment's, and after it the closing's.
   std::int64_t latest_ns = 0;
   /// Events of a segment that had not closed. They wait for its closing, which times them better.
   std::vector<u64> held;

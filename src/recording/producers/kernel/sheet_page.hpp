@@ -2,10 +2,11 @@
 
 #include <map>
 
+#include "ptx/sheet_layout.hpp"
 #include "recording/producers/kernel/log_reader.hpp"
-#include "recording/sheet_layout.hpp"
 
 namespace accelscope::recording {
+using ptx::SheetLayout;
 
 /// What the rows of one sheet have in common.
 struct SheetHeading {

@@ -27,7 +27,7 @@ std::optional<u32> Sheets::find_room(u64 chunks) const {
 const std::vector<u32>& Sheets::names_of(const std::shared_ptr<const SheetLayout>& layout) {
   std::vector<u32>& names = names_[layout];
   if (!names.empty()) return names;
-  names.push_back(output_.intern(kWholeKernel));
+  names.push_back(output_.intern(ptx::kWholeKernel));
   for (const auto* list : {&layout->roles, &layout->waits}) {
     for (const std::string& name : *list) names.push_back(intern_listed(output_, name));
   }

@@ -14,7 +14,7 @@
 
 #include "accelscope/detail/protocol.hpp"
 
-namespace accelscope::recording {
+namespace accelscope::ptx {
 
 /// The scope from a warp's start to its end.
 constexpr const char* kWholeKernel = "kernel";
@@ -39,4 +39,4 @@ struct SheetLayout {
   [[nodiscard]] std::size_t row_bytes() const { return std::bit_ceil(wait_at(waits.size())); }
 };
 
-}  // namespace accelscope::recording
+}  // namespace accelscope::ptx
