@@ -188,9 +188,11 @@ class Parser {
   std::optional<BlockShape> find_required_block() {
     for (std::string_view word; word != ".reqntid";) {
       if (!skip_space()) return std::nullopt;
+      word = take_name();
+      if (!word.empty()) continue;
       if (text_[at_] == '"') {
         skip_string();
-      } else if ((word = take_name()).empty()) {
+      } else {
         ++at_;
       }
     }

@@ -149,7 +149,8 @@ class Prober {
     if (sum_count_ == 0) return {};
     std::string text = ".reg .b32 accelscope_lane;\nmov.u32 accelscope_lane, %laneid;\n";
     for (u32 i = 0; i <= register_of(sum_count_ - 1); ++i)
-      text += fmt::format(".reg .b32 accelscope_sum{0};\nmov.b32 accelscope_sum{0}, 0;\n", i);
+      text += fmt::format(".reg .b32 accelscope_sum{0};\nmov.b32 accelscope_sum{0}, {1};\n", i,
+                          sheet_ ? SheetLayout::kNoWait : 0);
     return text;
   }
 

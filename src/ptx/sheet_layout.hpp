@@ -25,7 +25,7 @@ struct SheetLayout {
   static constexpr int kGridAt = -8;
   static constexpr std::size_t kStartAt = 0;
   static constexpr std::size_t kEndAt = 16;
-  static constexpr protocol::u32 kNoWait = 1;
+  static constexpr protocol::u32 kNoWait = 1;  ///< Sums start from this.
   /// The smallest chunk, so that no row lies in two.
   static constexpr std::size_t kMostRowBytes = std::size_t{2} * protocol::kMarginBytes;
 

@@ -221,7 +221,8 @@ class Calls {
     twin->copy_constants(launch.stream());
     workshop_->expect_events();
     if (twin->sheet() && !add_sheet(launch, *twin)) {
-      if ((twin = twin_for(false)) == nullptr) return;
+      twin = twin_for(false);
+      if (twin == nullptr) return;
       twin->copy_constants(launch.stream());
     }
     swapped.kernel = kernel;

@@ -86,6 +86,8 @@ def test_torch_profiler_gets_its_own_results(record, tmp_path):
 def test_torch_profiler_starts_while_a_kernel_outlasts_our_patience(record, tmp_path):
     text = f"""
     x, aside = torch.zeros(8, device="cuda"), torch.cuda.Stream()
+    profiled(x.abs_, "{tmp_path}/torch.json")  # Its first start can outlast the kernel.
+    time.sleep(0.5)
     x.neg_(), torch.cuda._sleep(1), torch.cuda.synchronize()
     with torch.cuda.stream(aside):
         torch.cuda._sleep(20_000_000_000)

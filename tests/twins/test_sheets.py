@@ -68,6 +68,13 @@ def test_each_of_many_waits_has_its_own_sum(record, header):
     assert {name: round(ns / 20_000) for name, ns in run.events(EventKind.COUNTER)} == expected
 
 
+def test_the_shortest_wait_counts(record):
+    run = record(
+        "device.BARRIER_NS = 6; launch(load(image=PTX.replace(b'%row, 3', b'%row, 1'))[1])", *WAITS
+    )
+    assert run.events(EventKind.COUNTER) == [("wait steps.txt:5", 16)]
+
+
 def test_more_waits_than_a_row_holds_go_to_a_log(record):
     waits = "".join(f"\n.loc 1 {100 + n} 1\nbar.sync 0;" for n in range(120)).encode()
     run = record(f"launch(load(image=PTX.replace(b'ret;', {waits} + b'ret;'))[1])", *WAITS)

@@ -77,7 +77,7 @@ bool SheetPage::end_segment(const u64* row, std::vector<u64>& segment) const {
   for (std::size_t wait = 0; wait < layout.waits.size(); ++wait) {
     if (sum_of(wait) == SheetLayout::kNoWait) continue;
     segment.push_back(event_of(end[0], kCycles, 1 + layout.roles.size() + wait, kExtended));
-    segment.push_back(kPresent | u64{sum_of(wait)} << ptx::kSumShift);
+    segment.push_back(kPresent | u64{sum_of(wait) - SheetLayout::kNoWait} << ptx::kSumShift);
   }
   segment.insert(segment.end(), {record_of(end[0], kLastClose << kKindShift), end[1]});
   return true;
