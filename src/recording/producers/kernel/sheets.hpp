@@ -35,6 +35,9 @@ class Sheets {
  private:
   /// Its first chunk holds only the grid id.
   struct Sheet {
+    Sheet(u32 first, u32 count, SheetHeading common)
+        : first_chunk(first), chunks(count), heading(common) {}
+
     u32 first_chunk;
     u32 chunks;
     SheetHeading heading;
