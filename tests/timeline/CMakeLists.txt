@@ -1,5 +1,5 @@
 accelscope_test(timeline collector.cpp cpu_recording_test.cpp cycle_clock_test.cpp flow_control_test.cpp
-                history_test.cpp opencl_test.cpp)
+                history_test.cpp opencl_test.cpp sheets_test.cpp)
 target_link_libraries(timeline_test PRIVATE accelscope_workloads)
 
 accelscope_test(timeline_gpu collector.cpp gpu_recording_test.cpp gpu_hazards_test.cpp)
