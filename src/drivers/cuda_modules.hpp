@@ -12,6 +12,12 @@ using Executable = struct OpaqueExecutable*;
 
 struct Shape {
   unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
+
+  [[nodiscard]] std::uint64_t blocks() const {
+    return std::uint64_t{gridDimX} * gridDimY * gridDimZ;
+  }
+  [[nodiscard]] unsigned threads_in_block() const { return blockDimX * blockDimY * blockDimZ; }
+  [[nodiscard]] unsigned warps_in_block() const { return (threads_in_block() + 31) / 32; }
 };
 
 /// A kernel's node. A launch's parameters in a CUPTI callback begin in the same way.

@@ -19,7 +19,8 @@ std::string store_anchor(std::size_t at) {
 
 }  // namespace
 
-// With one, the assembler would keep it in registers from start to end, and even spill those.
+// The address comes twice. Read from one parameter, it would be held in registers, and even
+// spilled.
 void SheetWriter::add_parameters(Edits& edits) const {
   constexpr std::string_view kParameters =
       ".param .u64 accelscope_sheet, .param .u64 accelscope_sheet_again";

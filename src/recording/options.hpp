@@ -14,6 +14,13 @@ void validate(const SessionOptions& options);
   return options.timeout >= std::chrono::minutes(2);
 }
 
+[[nodiscard]] inline bool records_every_block(const SessionOptions& options) {
+  return options.first_block == 0 && options.block_count == UINT64_MAX && options.block_stride == 1;
+}
+[[nodiscard]] inline bool records_every_warp(const SessionOptions& options) {
+  return records_every_block(options) && options.warp_mask == UINT32_MAX;
+}
+
 [[nodiscard]] std::uint32_t drain_threads_for(const SessionOptions& options);
 
 /// Counts the launches of each kernel, and says which of them record.

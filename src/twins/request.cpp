@@ -6,6 +6,7 @@
 #include "core/parse.hpp"
 #include "inject/interface.hpp"
 #include "recording/ambient.hpp"
+#include "recording/options.hpp"
 #include "stacks/symbols.hpp"
 #include "trace/analysis/kernel_names.hpp"
 
@@ -59,10 +60,7 @@ bool Request::is_done_after(std::uint64_t launch) const {
 }
 
 bool Request::allows_sheets() const {
-  const SessionOptions all;
-  return !session.flush_each_event && session.warp_mask == all.warp_mask &&
-         session.first_block == all.first_block && session.block_count == all.block_count &&
-         session.block_stride == all.block_stride;
+  return !session.flush_each_event && recording::records_every_warp(session);
 }
 
 }  // namespace accelscope::twins

@@ -17,21 +17,17 @@ int attribute(cuda::Function function, int which) {
   return value;
 }
 
-int threads_of(const cuda::Shape& shape) {
-  return shape.blockDimX * shape.blockDimY * shape.blockDimZ;
-}
-
 int blocks_on_an_sm(cuda::Function function, const cuda::Shape& shape) {
   int blocks = 0;
   cuda::check(module_driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(
-                  &blocks, function, threads_of(shape), shape.sharedMemBytes),
+                  &blocks, function, shape.threads_in_block(), shape.sharedMemBytes),
               "asking for its occupancy");
   return blocks;
 }
 
 // Each quarter of an SM has 512 registers a lane for its warps, which take them in eights.
 std::uint32_t registers_to_spare(cuda::Function original, const cuda::Shape& shape) {
-  const int warps = blocks_on_an_sm(original, shape) * ((threads_of(shape) + 31) / 32);
+  const int warps = blocks_on_an_sm(original, shape) * shape.warps_in_block();
   const int most = 512 / std::max((warps + 3) / 4, 1) / 8 * 8;
   return std::clamp(most, attribute(original, cuda::kRegisters), 255);
 }

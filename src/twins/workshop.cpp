@@ -63,11 +63,9 @@ const Twin* Workshop::twin_for(Kernel& kernel, cuda::Function handle, const cuda
 }
 
 std::optional<std::uint64_t> Workshop::lend_sheet(const Twin& twin, const cuda::Shape& shape) {
-  const std::uint32_t threads = shape.blockDimX * shape.blockDimY * shape.blockDimZ;
-  return devices_.at(current_context())
-      .session->kernels()
-      .lend_sheet({twin.sheet(), std::uint64_t{shape.gridDimX} * shape.gridDimY * shape.gridDimZ,
-                   (threads + 31) / 32});
+  const Device& device = devices_.at(current_context());
+  return device.session->kernels().lend_sheet(
+      {twin.sheet(), shape.blocks(), shape.warps_in_block()});
 }
 
 void Workshop::cancel_sheet(std::uint64_t address) {

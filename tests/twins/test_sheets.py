@@ -47,10 +47,8 @@ def test_each_warp_of_each_block_has_its_own_row(record, form, header):
 
 
 def test_a_launch_is_tied_to_its_kernel(record):
-    text = "launch(load()[1]), call('cuStreamSynchronize', 0)"
-    run = record(
-        text.replace("load()", "load('slow', PTX.replace(b'entry steps', b'entry slow'))"), *WAITS
-    )
+    image = "PTX.replace(b'entry steps', b'entry slow')"
+    run = record(f"launch(load('slow', {image})[1]), call('cuStreamSynchronize', 0)", *WAITS)
     assert [launch["name"] for launch in run.summary()["launches"]] == ["slow"]
 
 

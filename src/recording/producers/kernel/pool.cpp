@@ -53,13 +53,13 @@ void Pool::write_board(const SessionOptions& options) {
   target_.write(at_.board + offsetof(Board, logs), host_->logs, sizeof host_->logs);
 
   const u64 block_count = std::min<u64>(options.block_count, ~u64{0} - options.first_block);
-  const bool every_block = block_count == ~u64{0} && options.block_stride == 1;
   auto* const tickets = reinterpret_cast<u64*>(at_.supply);
   // Without a spill, its credit is a word that stays 0.
   Supply spill = spill_ ? spill_->supply() : Supply{.tickets = tickets + 1};
   spill.credit = reinterpret_cast<u32*>(at_.board + offsetof(Board, progress.spill_credit));
   const Settings settings{
-      .choice = {options.warp_mask, every_block ? 0 : options.block_stride, shape_.logs.home()},
+      .choice = {options.warp_mask, records_every_block(options) ? 0 : options.block_stride,
+                 shape_.logs.home()},
       .witnesses = reinterpret_cast<u32*>(at_.witnesses),
       .chunk_mask = shape_.chunk_bytes - 1,
       .supplies = {{at_.pool, tickets, reinterpret_cast<u32*>(tickets), shape_.tickets() - 1},
@@ -73,8 +73,8 @@ void Pool::write_board(const SessionOptions& options) {
                      : static_cast<u32>(std::chrono::nanoseconds(options.timeout).count() >>
                                         (kTickShift + 1)),
       .texts = at_.texts};
-  const bool everyone = every_block && options.warp_mask == ~0U;
-  host_->on = {.has_choice = everyone ? 0U : 1U, .is_urgent = options.flush_each_event ? 1U : 0U};
+  host_->on = {.has_choice = records_every_warp(options) ? 0U : 1U,
+               .is_urgent = options.flush_each_event ? 1U : 0U};
   target_.write(at_.board + offsetof(Board, settings), &settings, sizeof settings);
   target_.write(at_.handle, &host_->on, sizeof host_->on);
   target_.finish_writes();

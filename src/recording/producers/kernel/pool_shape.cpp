@@ -5,12 +5,14 @@
 
 #include "core/fail.hpp"
 #include "core/units.hpp"
+#include "ptx/sheet_layout.hpp"
 
 namespace accelscope::recording {
 namespace {
 using namespace protocol;
 
 constexpr u64 kSmallestChunk = u64{2} * kMarginBytes;
+static_assert(ptx::SheetLayout::kMostRowBytes <= kSmallestChunk);
 constexpr u64 kLargestChunk = 8192;
 
 }  // namespace

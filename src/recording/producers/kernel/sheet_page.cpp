@@ -2,18 +2,15 @@
 
 #include <cstring>
 
+#include "accelscope/detail/cpu_warp.hpp"
 #include "recording/producers/kernel/records.hpp"
 
 namespace accelscope::recording {
 namespace {
 using namespace protocol;
 
-u64 record_of(u64 cycles, u32 tag) {
-  return cycles >> 32 << (32 + kTagBits) | u64{tag} << 32 | static_cast<u32>(cycles);
-}
-
 u64 event_of(u64 cycles, Kind kind, std::size_t name, u32 flags = 0) {
-  return record_of(cycles, kListed | flags | kind << kKindShift | static_cast<u32>(name));
+  return warp::stamp(cycles, kListed | flags | kind << kKindShift | static_cast<u32>(name));
 }
 
 bool has_arrived(const u64* anchor) { return anchor[0] != 0 && anchor[1] != 0; }
@@ -29,6 +26,7 @@ void SheetPage::read(LogReader& reader, const u64* words) {
     if (is_read_[number] || !has_arrived(row + SheetLayout::kStartAt / 8)) continue;
     start_segment(first_row_ + number, row, segment);
     const bool has_ended = end_segment(row, segment);
+    if (!has_ended && running_.contains(number)) continue;
     segment.resize(segment.size() + kMarginBytes / sizeof(u64));
 
     auto earlier = running_.extract(number);
@@ -46,7 +44,7 @@ void SheetPage::read(LogReader& reader, const u64* words) {
 void SheetPage::start_segment(u64 row_number, const u64* row, std::vector<u64>& segment) const {
   const u64* start = row + SheetLayout::kStartAt / 8;
   const u64 thread = row_number % heading_.warps_in_block * 32;
-  segment = {record_of(start[0], kOpen << kKindShift), start[1],
+  segment = {warp::stamp(start[0], kOpen << kKindShift), start[1],
              kPresent | thread << kThreadShift | row_number / heading_.warps_in_block,
              kPresent | heading_.grid.value_or(0) << 32, event_of(start[0], kBegin, 0)};
 }
@@ -79,7 +77,7 @@ bool SheetPage::end_segment(const u64* row, std::vector<u64>& segment) const {
     segment.push_back(event_of(end[0], kCycles, 1 + layout.roles.size() + wait, kExtended));
     segment.push_back(kPresent | u64{sum_of(wait) - SheetLayout::kNoWait} << ptx::kSumShift);
   }
-  segment.insert(segment.end(), {record_of(end[0], kLastClose << kKindShift), end[1]});
+  segment.insert(segment.end(), {warp::stamp(end[0], kLastClose << kKindShift), end[1]});
   return true;
 }
 
